@@ -205,7 +205,7 @@ struct mrt_frames {
  */
 #define MRT_FIELDS_recall(FIELD) \
 	FIELD(U8, role) \
-	FIELD(U32, thread) \
+	FIELD(U32, caller) /* its thread */ \
 	FIELD(U64, began) \
 	FIELD(U64, ended)
 
