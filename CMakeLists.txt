@@ -3,6 +3,7 @@ project(mrtrace VERSION 0.1.0 LANGUAGES C ASM
 	DESCRIPTION "Trace, explain and rewrite RDMA memory registration")
 
 include(CTest)
+include(FeatureSummary)
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
 find_package(PkgConfig REQUIRED)
@@ -17,3 +18,5 @@ if(BUILD_TESTING)
 	add_subdirectory(tests)
 endif()
 include(cmake/Packaging.cmake)
+
+feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)

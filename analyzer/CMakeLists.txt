@@ -1,0 +1,33 @@
+# The tool. All but main.c is a library, so that tests and fuzz targets can link it.
+pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET glib-2.0 json-c smartcols libdw)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(mrtrace_analyzer STATIC ${sources})
+target_include_directories(mrtrace_analyzer PUBLIC .)
+target_link_libraries(mrtrace_analyzer
+	PUBLIC mrtrace_common PkgConfig::TOOL_LIBS stdc++ m ${CMAKE_DL_LIBS}
+	PRIVATE mrtrace_strict)
+
+if(MRTRACE_BABELTRACE)
+	pkg_check_modules(BABELTRACE IMPORTED_TARGET babeltrace2)
+endif()
+add_feature_info(babeltrace2 BABELTRACE_FOUND "LTTng sessions as input (needs libbabeltrace2)")
+if(BABELTRACE_FOUND)
+	target_compile_definitions(mrtrace_analyzer PUBLIC HAVE_BABELTRACE2)
+	target_link_libraries(mrtrace_analyzer PUBLIC PkgConfig::BABELTRACE)
+endif()
+
+# The compiler does not report what EMBED() includes as a dependency.
+file(GLOB embedded CONFIGURE_DEPENDS views/html/*)
+file(GLOB_RECURSE views CONFIGURE_DEPENDS views/*.c)
+list(FILTER embedded EXCLUDE REGEX "\\.[ch]$")
+set_source_files_properties(${views} PROPERTIES
+	OBJECT_DEPENDS "${embedded}" COMPILE_DEFINITIONS EMBED_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_executable(mrtrace main.c)
+set_target_properties(mrtrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Nothing refers to a command by name, so the linker has to be told to keep them.
+target_link_libraries(mrtrace PRIVATE
+	mrtrace_strict -Wl,--whole-archive mrtrace_analyzer -Wl,--no-whole-archive)
+install(TARGETS mrtrace)
