@@ -38,12 +38,13 @@ struct mrt_stack {
 	uint32_t stated;
 };
 
-/* Loads the unwinder. Called once, without the shim's lock, before any of the others. */
-void mrt_stack_prepare(void);
+/* All of these need the shim's lock. None calls malloc, changes errno or can be cancelled. */
 
-/* The rest need the shim's lock. They neither allocate with malloc nor take the loader's lock. */
-
-/* Forgets what it knew of code that is gone. Called when a library has been loaded or unloaded. */
+/*
+ * Lists the loaded code and forgets what is gone. Called before the first capture and whenever a
+ * library has been loaded or unloaded. It alone takes the loader's lock: call it from a
+ * dl_iterate_phdr callback, so that the loader's lock is always taken before the shim's.
+ */
 void mrt_stack_libraries_changed(void);
 /* NULL if there is no memory. */
 struct mrt_stack *mrt_stack_capture(const struct mrt_caller *caller);

@@ -1,0 +1,256 @@
+#include "stack_walk.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "heap.h"
+#include "map.h"
+#include "stack_cfi.h"
+#include "stack_modules.h"
+
+enum { SMALLEST_PAGE = 4096 };
+
+/* What there is to know about a return address. */
+struct site {
+	uint64_t frame; /* 0 within the shim */
+	struct mrt_frame_rule rule;
+};
+
+/* A register as a caller will see it. One that was saved is read only if a frame depends on it. */
+struct saved_register {
+	enum { LOST, IN_REGISTER, IN_SLOT } state;
+	uintptr_t content;    /* the value, or the slot's address */
+	unsigned int anchors; /* how many had been followed when its slot was found */
+};
+
+struct cursor {
+	uintptr_t pc;
+	uintptr_t sp;
+	struct saved_register saved[MRT_SAVED_REGISTERS];
+	unsigned int anchors;
+	bool interrupted;
+	uintptr_t readable_page;
+	struct mrt_walk *walk;
+};
+
+static struct mrt_map sites;
+
+/* Unwind tables can be wrong, and a coroutine's first frame may have nothing above it. */
+MRT_READS_STACK static bool read_word(struct cursor *cursor, uintptr_t address, uintptr_t *word)
+{
+	if (address % sizeof(*word))
+		return false;
+	if (address / SMALLEST_PAGE != cursor->readable_page) {
+		/* Moving no waiters does nothing but have the kernel read the word. */
+		if (syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, 0) < 0 &&
+		    errno != EAGAIN)
+			return false;
+		cursor->readable_page = address / SMALLEST_PAGE;
+	}
+	*word = *(const uintptr_t *)address;
+	return true;
+}
+
+#if defined(__aarch64__)
+static uintptr_t without_signature(uintptr_t address)
+{
+	register uintptr_t link __asm__("x30") = address;
+
+	__asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors skip */
+	return link;
+}
+
+#define IN_SIGNAL_FRAME(field) \
+	{ \
+		(int32_t)(sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.field)), \
+			MRT_BASE_SP \
+	}
+
+/* The kernel's signal trampoline has no usable unwind table, so it is known by its code. */
+static bool find_signal_rule(struct cursor *cursor, struct mrt_frame_rule *rule)
+{
+	static const uint32_t sigreturn[] = { 0xd2801168, 0xd4000001 }; /* mov x8, #139; svc #0 */
+
+	for (size_t i = 0; i < 2; i++) {
+		uintptr_t address = cursor->pc + 4 * i, word;
+
+		if (!read_word(cursor, address & ~(uintptr_t)4, &word) ||
+		    (uint32_t)(word >> (address & 4) * 8) != sigreturn[i])
+			return false;
+	}
+	*rule = (struct mrt_frame_rule){
+		.cfa = IN_SIGNAL_FRAME(sp),
+		.return_address = IN_SIGNAL_FRAME(pc),
+		.saved = { IN_SIGNAL_FRAME(regs[29]), IN_SIGNAL_FRAME(regs[30]) },
+		.cfa_is_stored = true,
+		.is_signal = true,
+	};
+	return true;
+}
+
+enum { HAS_LINK_REGISTER = true };
+#else
+#define without_signature(address) (address)
+#define find_signal_rule(cursor, rule) false
+enum { HAS_LINK_REGISTER = false };
+#endif
+
+static const struct site *learn_site(struct cursor *cursor, struct site *site)
+{
+	/* A call that never returns may be the last instruction of its function. */
+	uintptr_t call = cursor->pc - 1;
+	struct mrt_object *object = mrt_object_at(call);
+	bool described = object && object->unwind_index &&
+			 mrt_cfi_rule(object->unwind_index, call, &site->rule);
+
+	if ((!described || site->rule.is_signal) && find_signal_rule(cursor, &site->rule))
+		described = true;
+	if (!described)
+		site->rule = (struct mrt_frame_rule){ .cfa.base = MRT_BASE_UNKNOWN };
+	if (!object) {
+		site->frame = MRT_FRAME_OFFSET(cursor->pc);
+		return site;
+	}
+	site->frame = object->is_shim ? 0 : mrt_object_frame(object, cursor->pc);
+
+	struct site *kept = mrt_copy(site, sizeof(*site));
+
+	if (kept && !mrt_map_put(&sites, cursor->pc, kept))
+		mrt_free(kept, sizeof(*kept));
+	return site;
+}
+
+static void note_read(struct cursor *cursor, uintptr_t slot, uintptr_t value, bool is_anchor)
+{
+	struct mrt_walk *walk = cursor->walk;
+
+	if (walk->repeatable)
+		walk->reads[walk->read_count++] = (struct mrt_stack_read){ slot, value, is_anchor };
+}
+
+static bool read_register(struct cursor *cursor, enum mrt_base base, uintptr_t *value)
+{
+	if (base >= MRT_BASE_SP) {
+		*value = cursor->sp;
+		return base == MRT_BASE_SP;
+	}
+
+	const struct saved_register *saved = &cursor->saved[base];
+
+	*value = saved->content;
+	return saved->state == IN_SLOT ? read_word(cursor, saved->content, value)
+				       : saved->state == IN_REGISTER;
+}
+
+static bool find_cfa(struct cursor *cursor, const struct mrt_frame_rule *rule, uintptr_t *cfa)
+{
+	if (!read_register(cursor, rule->cfa.base, cfa))
+		return false;
+	if (rule->cfa.base != MRT_BASE_SP) {
+		const struct saved_register *saved = &cursor->saved[rule->cfa.base];
+
+		/* A slot found before the last anchor lies at no fixed distance from it. */
+		if (saved->anchors != cursor->anchors++)
+			cursor->walk->repeatable = false;
+		note_read(cursor, saved->state == IN_SLOT ? saved->content : 0, *cfa, true);
+	}
+	*cfa += (uintptr_t)rule->cfa.offset;
+	if (!rule->cfa_is_stored)
+		return true;
+	cursor->walk->repeatable = false;
+	return read_word(cursor, *cfa, cfa);
+}
+
+static struct saved_register locate(struct cursor *cursor, struct mrt_place place, uintptr_t cfa)
+{
+	uintptr_t base = cfa;
+
+	if (place.base != MRT_BASE_CFA) {
+		if (!read_register(cursor, place.base, &base))
+			return (struct saved_register){ .state = LOST };
+		cursor->walk->repeatable = false;
+	}
+	return (struct saved_register){ IN_SLOT, base + (uintptr_t)place.offset, cursor->anchors };
+}
+
+static bool find_return_address(struct cursor *cursor, struct mrt_place place, uintptr_t cfa,
+				uintptr_t *address)
+{
+	if (HAS_LINK_REGISTER && place.base == MRT_BASE_UNCHANGED) {
+		cursor->walk->repeatable = false;
+		/* Only a function that a signal interrupted can have left it there. */
+		return cursor->interrupted && read_register(cursor, MRT_BASE_SPARE, address);
+	}
+
+	struct saved_register saved = locate(cursor, place, cfa);
+
+	if (saved.state == LOST || !read_word(cursor, saved.content, address))
+		return false;
+	note_read(cursor, saved.content, *address, false);
+	return true;
+}
+
+static bool step(struct cursor *cursor, const struct mrt_frame_rule *rule)
+{
+	struct saved_register saved[MRT_SAVED_REGISTERS];
+	uintptr_t cfa, pc;
+
+	if (!find_cfa(cursor, rule, &cfa) ||
+	    !find_return_address(cursor, rule->return_address, cfa, &pc) || !pc)
+		return false;
+	for (size_t i = 0; i < MRT_SAVED_REGISTERS; i++)
+		saved[i] = rule->saved[i].base == MRT_BASE_UNCHANGED
+				   ? cursor->saved[i]
+				   : locate(cursor, rule->saved[i], cfa);
+	for (size_t i = 0; i < MRT_SAVED_REGISTERS; i++)
+		cursor->saved[i] = saved[i];
+	cursor->sp = cfa;
+	/* Readers look one byte before a frame, so an interrupted instruction gets one added. */
+	cursor->pc = without_signature(pc) + rule->is_signal;
+	cursor->interrupted = rule->is_signal;
+	return true;
+}
+
+void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
+{
+	struct cursor cursor = {
+		.pc = without_signature(caller->pc),
+		.sp = caller->sp,
+		.saved[MRT_BASE_FP] = { IN_REGISTER, caller->fp, 0 },
+		.readable_page = (caller->sp - 1) / SMALLEST_PAGE,
+		.walk = walk,
+	};
+
+	walk->depth = 0;
+	walk->read_count = 0;
+	walk->repeatable = true;
+	for (size_t steps = 1;; steps++) {
+		struct site learnt;
+		const struct site *site = mrt_map_get(&sites, cursor.pc);
+
+		if (!site)
+			site = learn_site(&cursor, &learnt);
+		if (site->frame)
+			walk->frames[walk->depth++] = site->frame;
+		if (site->rule.return_address.base == MRT_BASE_UNDEFINED)
+			return;
+		/* Code that is in no library may be replaced by one without any being unloaded. */
+		if (steps == MRT_MAX_FRAMES && site->rule.cfa.base != MRT_BASE_UNKNOWN)
+			return;
+		/* A stack that does not end properly may have been read past its top. */
+		if (!step(&cursor, &site->rule)) {
+			walk->repeatable = false;
+			return;
+		}
+	}
+}
+
+void mrt_walk_forget(void)
+{
+	for (size_t i = 0; i < sites.capacity; i++)
+		mrt_free(sites.slots[i].value, sizeof(struct site));
+	mrt_map_clear(&sites);
+}
