@@ -1,0 +1,27 @@
+/* A quantity that rises and falls, with its peak and, in bounded memory, its history. */
+#ifndef ANALYZER_MODEL_LEVEL_H
+#define ANALYZER_MODEL_LEVEL_H
+
+#include <stdint.h>
+
+enum { LEVEL_COARSE = 32, LEVEL_FINE = 1024 };
+
+/* All zero is a level without a series. */
+struct level {
+	int64_t value;
+	uint64_t peak;
+	/* The series: the highest value in each step since the first change. Steps double as
+	 * needed. */
+	uint64_t *points;
+	uint64_t origin;
+	uint16_t capacity; /* LEVEL_COARSE or LEVEL_FINE, set before the first change */
+	uint16_t used;
+	uint8_t step_bits;
+};
+
+void level_add(struct level *level, uint64_t time, int64_t growth);
+/* The highest value from `from` up to `to`, as exactly as the series knows. 0 before it began. */
+uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to);
+void level_clear(struct level *level);
+
+#endif

@@ -1,0 +1,39 @@
+/* Reads traces into a job: open, add observers, read; and read again to follow a running job. */
+#ifndef ANALYZER_MODEL_LOAD_H
+#define ANALYZER_MODEL_LOAD_H
+
+#include "model/job.h"
+
+struct job_input {
+	char **directories; /* trace directories or LTTng sessions; none means ./mrtrace-* */
+	char *run;	    /* or NULL for the newest */
+	char *sysroot;	    /* or NULL */
+	bool follow;	    /* traces may be yet to come, so finding none is no error */
+};
+
+/* The operands with --run and --sysroot, for a command whose `shared_options` are these. */
+extern const GOptionEntry job_input_options[];
+struct job_input job_input_from(char **operands);
+
+#define JOB_ERROR g_quark_from_static_string("job")
+enum job_error {
+	JOB_ERROR_INPUT, /* unreadable, of a newer format, past a limit, or without that run */
+	JOB_ERROR_EMPTY, /* holds no trace; the message lists the usual reasons */
+};
+
+/* Finds the processes and picks the run, but reads no call yet. Copies what it needs of `input`. */
+struct job *job_open(const struct job_input *input, GError **error);
+
+/*
+ * Reads all that has been written since the last time, new processes too, and brings every figure
+ * up to date. Damage is no error: see `problems`. Groups, failures, regions, examples and calls in
+ * flight last until the next read; everything else lasts as long as the job.
+ */
+void job_read(struct job *job);
+
+/* Whether there are processes and none of them is, or may be, still running. */
+bool job_is_over(const struct job *job);
+
+void job_free(struct job *job);
+
+#endif
