@@ -1,0 +1,31 @@
+file(GLOB stack_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shim/stack*.c)
+list(APPEND stack_sources heap.c map.c exports.c)
+list(TRANSFORM stack_sources PREPEND ${PROJECT_SOURCE_DIR}/shim/ REGEX "^[^/]+$")
+# The shim's stack code alone, for programs that call it directly.
+add_library(stack_code STATIC ${stack_sources})
+target_include_directories(stack_code PUBLIC ${PROJECT_SOURCE_DIR})
+
+add_executable(stack_property property.c frames.S)
+target_link_libraries(stack_property PRIVATE stack_code)
+mrtrace_test_binary(stack_property)
+
+set(optimised -O2 -fomit-frame-pointer)
+set(framed -O2 -fno-omit-frame-pointer)
+set(unoptimised -O0)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+	list(APPEND framed -mbranch-protection=pac-ret)
+endif()
+foreach(build optimised framed unoptimised)
+	add_library(stack_${build} OBJECT shapes.c)
+	# A sanitizer would change the frames' shapes.
+	target_compile_options(stack_${build} PRIVATE ${${build}} -fno-sanitize=all -DSHAPES=${build}_shapes)
+	target_link_libraries(stack_property PRIVATE stack_${build})
+endforeach()
+
+set(narrow 200)
+set(wide 392)
+foreach(frame narrow wide)
+	add_library(stack_${frame} SHARED plugin.c)
+	target_compile_options(stack_${frame} PRIVATE ${optimised} -fno-sanitize=all -DFRAME_SIZE=${${frame}})
+	mrtrace_test_binary(stack_${frame})
+endforeach()
