@@ -321,8 +321,11 @@ int main(int argc, char **argv)
 		{ "deep", deep },	{ "broken-tables", broken_tables },
 		{ "bounded", bounded }, { "reloads", reloads },
 	};
-	void *libunwind = dlopen("libunwind.so.8", RTLD_NOW);
+	void *libunwind = NULL;
 
+#ifndef __SANITIZE_THREAD__ /* its thread-local memory, which it allocates late, upsets TSan */
+	libunwind = dlopen("libunwind.so.8", RTLD_NOW);
+#endif
 	peers[0] = backtrace;
 	peers[1] = libunwind ? (backtracer *)dlsym(libunwind, "unw_backtrace") : NULL;
 	backtrace(&libunwind, 1); /* loads its unwinder */
