@@ -26,7 +26,7 @@ enum mrt_action_class {
 	       "set PCIe relaxed ordering") \
 	ACTION(STRICT_ORDERING,  "strict-ordering",  CHANGE,   RELAXED_ORDERING, \
 	       "clear PCIe relaxed ordering") \
-	ACTION(NO_DMABUF,        "no-dmabuf",        FALLBACK, DMABUF, \
+	ACTION(NO_DMABUF,        "no-dmabuf",        FALLBACK, NO_DMABUF, \
 	       "tell the program that dma-buf is not supported") \
 	ACTION(NO_GPUDIRECT,     "no-gpudirect",     FALLBACK, DMABUF, \
 	       "tell the program that neither dma-buf nor nvidia-peermem is there") \
@@ -34,7 +34,7 @@ enum mrt_action_class {
 	       "tell the program that GDRCopy cannot be opened") \
 	ACTION(NO_DATA_DIRECT,   "no-data-direct",   FALLBACK, NO_DATA_DIRECT, \
 	       "tell the program that the NIC has no Data Direct path") \
-	ACTION(NO_ODP,           "no-odp",           FALLBACK, ODP, \
+	ACTION(NO_ODP,           "no-odp",           FALLBACK, NO_ODP, \
 	       "tell the program that the NIC has no on-demand paging") \
 	ACTION(RESCUE,           "rescue",           RESCUE,   RESCUE, \
 	       "when a registration fails, try the safe alternatives for that failure") \
@@ -81,10 +81,10 @@ enum mrt_action_class {
 	REASON(NO_ODP,         "device-lacks-odp",  false, "the device does not support on-demand paging") \
 	REASON(ODP_TRANSPORT,  "odp-transport",     false, "the device lacks on-demand paging for an operation that the job may use") \
 	REASON(ODP_ACCESS,     "odp-access",        false, "an on-demand region cannot have these access flags") \
-	REASON(UCX_DEVX,       "ucx-devx",          false, "UCX's DevX queue pairs cannot take page faults; set UCX_IB_MLX5_DEVX_OBJECTS= (empty), or let UCX choose with UCX_REG_NONBLOCK_MEM_TYPES=host") \
+	REASON(UCX_DEVX,       "ucx-devx",          false, "UCX's DevX queue pairs cannot take page faults; take rcqp and dci out of UCX_IB_MLX5_DEVX_OBJECTS, or set UCX_IB_MLX5_DEVX=no") \
 	REASON(IMPLICIT,       "implicit-odp",      false, "a key for the whole address space cannot be pinned") \
 	REASON(NCCL_ORDERING,  "nccl-ordering",     false, "NCCL keeps some regions strict on purpose; use NCCL_IB_PCI_RELAXED_ORDERING=1") \
-	REASON(UCX_ORDERING,   "ucx-ordering",      false, "UCX keeps some regions strict on purpose; use UCX_IB_PCI_RELAXED_ORDERING=on") \
+	REASON(UCX_ORDERING,   "ucx-ordering",      false, "UCX keeps some regions strict on purpose; use UCX_IB_PCI_RELAXED_ORDERING=try (on, in releases without try)") \
 	REASON(NVSHMEM_ORDERING, "nvshmem-ordering", false, "NVSHMEM keeps some regions strict on purpose; use NVSHMEM_IB_ENABLE_RELAXED_ORDERING=1") \
 	REASON(NO_STACK,       "caller-unknown",    false, "the calling library could not be identified") \
 	REASON(NO_REMEDY,      "no-alternative",    false, "there is no safe alternative for this failure") \
