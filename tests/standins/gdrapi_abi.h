@@ -1,0 +1,25 @@
+/* The part of GDRCopy's interface that the tests use. Calls return 0 or an errno value. */
+#ifndef STANDINS_GDRAPI_ABI_H
+#define STANDINS_GDRAPI_ABI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct gdr;
+typedef struct {
+	unsigned long h;
+} gdr_mh_t;
+
+struct gdr *gdr_open(void);
+int gdr_close(struct gdr *gdr);
+int gdr_pin_buffer(struct gdr *gdr, unsigned long addr, size_t size, uint64_t token,
+		   uint32_t va_space, gdr_mh_t *handle);
+int gdr_pin_buffer_v2(struct gdr *gdr, unsigned long addr, size_t size, uint32_t flags,
+		      gdr_mh_t *handle);
+int gdr_unpin_buffer(struct gdr *gdr, gdr_mh_t handle);
+int gdr_map(struct gdr *gdr, gdr_mh_t handle, void **va, size_t size);
+int gdr_map_v2(struct gdr *gdr, gdr_mh_t handle, void **va, size_t size, int flags);
+int gdr_unmap(struct gdr *gdr, gdr_mh_t handle, void *va, size_t size);
+void gdr_runtime_get_version(int *major, int *minor);
+
+#endif
