@@ -108,7 +108,7 @@ static size_t encoded_size(uint8_t encoding)
 static struct mrt_place place(enum mrt_base base, int64_t offset)
 {
 	return (struct mrt_place){ (int32_t)offset,
-				   offset == (int32_t)offset ? base : MRT_BASE_UNKNOWN };
+				   (uint8_t)(offset == (int32_t)offset ? base : MRT_BASE_UNKNOWN) };
 }
 
 static enum mrt_base base_of(int64_t column)

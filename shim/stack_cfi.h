@@ -20,8 +20,8 @@ enum { MRT_SAVED_REGISTERS = MRT_BASE_SP };
 
 struct mrt_place {
 	int32_t offset;
-	enum mrt_base base;
-};
+	uint8_t base; /* enum mrt_base */
+} __attribute__((packed));
 
 struct mrt_frame_rule {
 	struct mrt_place cfa;

@@ -16,10 +16,16 @@
 #include "map.h"
 
 /*
- * A check is one word: 48 bits of what is expected, a flag, and the slot's offset in words.
- * An anchor expects an offset in bytes.
+ * A check is one word: 48 bits of what is expected, the slot's offset in words, and a flag for an
+ * anchor, which expects an offset in bytes.
  */
-enum { VALUE_SHIFT = 16, ANCHOR = 1 << 15, CALLERS_FP = ANCHOR - 1, OFFSET_MASK = ANCHOR - 1 };
+enum { VALUE_SHIFT = 16, OFFSET_MASK = 0xfffe, ANCHOR = 1 };
+
+/*
+ * More memos than this miss the processor's caches, and then unwinding is quicker. A program that
+ * keeps coming with other stacks has moved on, and the memos start over.
+ */
+enum { MAX_MEMOS = 4096, MAX_REFUSED = 64 * MAX_MEMOS };
 
 /* Where a stack parts from a memo. A root has no memo, and the caller's pc as its value. */
 struct fork {
@@ -33,14 +39,17 @@ struct memo {
 	struct memo *successor; /* the one found after this one last time: programs loop */
 	struct mrt_stack *stack;
 	uintptr_t pc;
-	uint32_t fork_index;
-	uint32_t count;
+	uint16_t fork_index;
+	uint16_t count;
+	uint16_t register_index; /* of the anchor that is in no slot but the caller's fp, or `count`
+				  */
 	uint64_t checks[];
 };
 
 static struct mrt_map memos;
 static struct memo *latest;
 static struct fork dead_end;
+static size_t refused;
 
 static uint64_t key_of(struct fork fork)
 {
@@ -51,33 +60,40 @@ static uint64_t key_of(struct fork fork)
 
 static const uintptr_t *slot_of(uint64_t check, uintptr_t origin)
 {
-	return (const uintptr_t *)origin + (check & OFFSET_MASK);
+	return (const uintptr_t *)(origin + (check & OFFSET_MASK) * (sizeof(uintptr_t) / 2));
 }
 
-/* The index of the first check from `index` on that fails, or the count. */
-MRT_READS_STACK static inline size_t follow(const struct memo *memo, size_t index,
-					    const struct mrt_caller *caller, uintptr_t *origin)
+/* The index of the first return address from `index` on that differs, or `end`. */
+MRT_READS_STACK static inline size_t compare(const uint64_t *checks, size_t index, size_t end,
+					     uintptr_t *origin)
 {
-	for (; index < memo->count; index++) {
-		uint64_t check = memo->checks[index];
-		const uintptr_t *slot = slot_of(check, *origin);
+	/* Both kinds of check take one path while they hold. */
+	uintptr_t relative_to[] = { 0, [ANCHOR] = *origin };
 
-		if (!(check & ANCHOR)) {
-			if (__builtin_expect((*slot << VALUE_SHIFT ^ check) >= ANCHOR, false))
-				break;
+#pragma GCC unroll 4
+	for (; index < end; index++) {
+		uint64_t check = checks[index];
+		uintptr_t moved = *slot_of(check, *origin) - (check >> VALUE_SHIFT);
+
+		if (__builtin_expect(!((moved - relative_to[check & ANCHOR]) << VALUE_SHIFT), true))
 			continue;
-		}
-
-		uintptr_t pointer = (check & OFFSET_MASK) == CALLERS_FP ? caller->fp : *slot;
-
-		if (__builtin_expect(pointer != *origin + (check >> VALUE_SHIFT), false)) {
-			/* Hides the value, so that this stays a branch that later loads need not
-			 * await. */
-			__asm__ volatile("" : "+r"(pointer));
-			*origin = pointer - (check >> VALUE_SHIFT);
-		}
+		if (!(check & ANCHOR))
+			break;
+		*origin = relative_to[ANCHOR] = moved;
 	}
 	return index;
+}
+
+static inline size_t follow(const struct memo *memo, size_t index, const struct mrt_caller *caller,
+			    uintptr_t *origin)
+{
+	if (index <= memo->register_index) {
+		index = compare(memo->checks, index, memo->register_index, origin);
+		if (index < memo->register_index || index == memo->count)
+			return index;
+		*origin = caller->fp - (memo->checks[index++] >> VALUE_SHIFT);
+	}
+	return compare(memo->checks, index, memo->count, origin);
 }
 
 MRT_READS_STACK static struct memo *search(const struct mrt_caller *caller)
@@ -126,36 +142,47 @@ static size_t memo_size(size_t count)
 	return sizeof(struct memo) + count * sizeof(uint64_t);
 }
 
-/* False if the read lies further up the stack than a check can say. */
-static bool encode(const struct mrt_stack_read *read, uintptr_t sp, uint64_t *check)
+/* False if a read lies further up the stack than a check can say. */
+static bool encode(const struct mrt_walk *walk, uintptr_t sp, struct memo *memo)
 {
-	uintptr_t offset = read->slot ? (read->slot - sp) / sizeof(uintptr_t) : CALLERS_FP;
+	for (uint16_t i = 0; i < memo->count; i++) {
+		const struct mrt_stack_read *read = &walk->reads[i];
+		uintptr_t offset = read->slot ? (read->slot - sp) / (sizeof(uintptr_t) / 2) : 0;
 
-	*check = read->is_anchor ? (read->value - sp) << VALUE_SHIFT | ANCHOR | offset
-				 : read->value << VALUE_SHIFT | offset;
-	return (!read->slot || offset < CALLERS_FP) && (!read->is_anchor || read->value >= sp);
+		if (offset > OFFSET_MASK || (read->is_anchor && read->value < sp))
+			return false;
+		if (!read->slot)
+			memo->register_index = i;
+		memo->checks[i] = read->is_anchor
+					  ? (read->value - sp) << VALUE_SHIFT | offset | ANCHOR
+					  : read->value << VALUE_SHIFT | offset;
+	}
+	return true;
 }
 
 void mrt_memo_add(const struct mrt_caller *caller, const struct mrt_walk *walk,
 		  struct mrt_stack *stack)
 {
-	if (mrt_map_get(&memos, key_of(dead_end)))
+	if (memos.count == MAX_MEMOS) {
+		if (++refused == MAX_REFUSED)
+			mrt_memo_forget();
 		return;
+	}
 
-	struct memo *memo = mrt_alloc(memo_size(walk->read_count));
-	bool encoded = true;
+	uint16_t count = (uint16_t)walk->read_count;
+	uint64_t key = key_of(dead_end);
+	struct memo *memo = mrt_map_get(&memos, key) ? NULL : mrt_alloc(memo_size(count));
 
 	if (!memo)
 		return;
 	*memo = (struct memo){ .parent = dead_end.memo,
 			       .stack = stack,
 			       .pc = caller->pc,
-			       .fork_index = (uint32_t)dead_end.index,
-			       .count = (uint32_t)walk->read_count };
-	for (size_t i = 0; i < walk->read_count; i++)
-		encoded &= encode(&walk->reads[i], caller->sp, &memo->checks[i]);
-	if (!encoded || !mrt_map_put(&memos, key_of(dead_end), memo))
-		mrt_free(memo, memo_size(memo->count));
+			       .fork_index = (uint16_t)dead_end.index,
+			       .count = count,
+			       .register_index = count };
+	if (!encode(walk, caller->sp, memo) || !mrt_map_put(&memos, key, memo))
+		mrt_free(memo, memo_size(count));
 }
 
 void mrt_memo_forget(void)
@@ -168,4 +195,5 @@ void mrt_memo_forget(void)
 	}
 	mrt_map_clear(&memos);
 	latest = NULL;
+	refused = 0;
 }

@@ -7,7 +7,7 @@
 #include "map.h"
 #include "stack_modules.h"
 
-enum { BUCKET_BYTES = 4096 };
+enum { BUCKET_BYTES = 1024 };
 
 /* An object's functions, chained by where they start. Built in one pass over its symbols. */
 struct index {

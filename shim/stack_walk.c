@@ -3,18 +3,18 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "heap.h"
-#include "map.h"
 #include "stack_cfi.h"
 #include "stack_modules.h"
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, SITE_BITS = 10 };
 
 /* What there is to know about a return address. */
 struct site {
+	uintptr_t pc;	/* 0 if what follows must not be used again */
 	uint64_t frame; /* 0 within the shim */
 	struct mrt_frame_rule rule;
 };
@@ -36,20 +36,23 @@ struct cursor {
 	struct mrt_walk *walk;
 };
 
-static struct mrt_map sites;
+static struct site sites[1 << SITE_BITS];
+
+/* Moving no waiters does nothing but have the kernel read the word. */
+static bool is_readable(uintptr_t address)
+{
+	return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, 0) >= 0 ||
+	       errno == EAGAIN;
+}
 
 /* Unwind tables can be wrong, and a coroutine's first frame may have nothing above it. */
-MRT_READS_STACK static bool read_word(struct cursor *cursor, uintptr_t address, uintptr_t *word)
+MRT_READS_STACK static inline bool read_word(struct cursor *cursor, uintptr_t address,
+					     uintptr_t *word)
 {
-	if (address % sizeof(*word))
+	if (address % sizeof(*word) ||
+	    (address / SMALLEST_PAGE != cursor->readable_page && !is_readable(address)))
 		return false;
-	if (address / SMALLEST_PAGE != cursor->readable_page) {
-		/* Moving no waiters does nothing but have the kernel read the word. */
-		if (syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, 0) < 0 &&
-		    errno != EAGAIN)
-			return false;
-		cursor->readable_page = address / SMALLEST_PAGE;
-	}
+	cursor->readable_page = address / SMALLEST_PAGE;
 	*word = *(const uintptr_t *)address;
 	return true;
 }
@@ -98,7 +101,7 @@ enum { HAS_LINK_REGISTER = true };
 enum { HAS_LINK_REGISTER = false };
 #endif
 
-static const struct site *learn_site(struct cursor *cursor, struct site *site)
+static void learn_site(struct cursor *cursor, struct site *site)
 {
 	/* A call that never returns may be the last instruction of its function. */
 	uintptr_t call = cursor->pc - 1;
@@ -110,16 +113,18 @@ static const struct site *learn_site(struct cursor *cursor, struct site *site)
 		described = true;
 	if (!described)
 		site->rule = (struct mrt_frame_rule){ .cfa.base = MRT_BASE_UNKNOWN };
-	if (!object) {
-		site->frame = MRT_FRAME_OFFSET(cursor->pc);
-		return site;
-	}
-	site->frame = object->is_shim ? 0 : mrt_object_frame(object, cursor->pc);
+	site->pc = object ? cursor->pc : 0;
+	site->frame = !object		? MRT_FRAME_OFFSET(cursor->pc)
+		      : object->is_shim ? 0
+					: mrt_object_frame(object, cursor->pc);
+}
 
-	struct site *kept = mrt_copy(site, sizeof(*site));
+static const struct site *site_at(struct cursor *cursor)
+{
+	struct site *site = &sites[cursor->pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SITE_BITS)];
 
-	if (kept && !mrt_map_put(&sites, cursor->pc, kept))
-		mrt_free(kept, sizeof(*kept));
+	if (site->pc != cursor->pc || !site->pc)
+		learn_site(cursor, site);
 	return site;
 }
 
@@ -228,16 +233,14 @@ void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
 	walk->read_count = 0;
 	walk->repeatable = true;
 	for (size_t steps = 1;; steps++) {
-		struct site learnt;
-		const struct site *site = mrt_map_get(&sites, cursor.pc);
+		const struct site *site = site_at(&cursor);
 
-		if (!site)
-			site = learn_site(&cursor, &learnt);
 		if (site->frame)
 			walk->frames[walk->depth++] = site->frame;
 		if (site->rule.return_address.base == MRT_BASE_UNDEFINED)
 			return;
-		/* Code that is in no library may be replaced by one without any being unloaded. */
+		/* A last frame without a rule is left to fail: its code may be in no library yet.
+		 */
 		if (steps == MRT_MAX_FRAMES && site->rule.cfa.base != MRT_BASE_UNKNOWN)
 			return;
 		/* A stack that does not end properly may have been read past its top. */
@@ -250,7 +253,5 @@ void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
 
 void mrt_walk_forget(void)
 {
-	for (size_t i = 0; i < sites.capacity; i++)
-		mrt_free(sites.slots[i].value, sizeof(struct site));
-	mrt_map_clear(&sites);
+	memset(sites, 0, sizeof(sites));
 }

@@ -1,0 +1,31 @@
+# What scripts/bench runs. It all lands in one directory, which can be carried to a GPU host.
+pkg_check_modules(BASELINE IMPORTED_TARGET libunwind lttng-ust)
+if(CMAKE_CROSSCOMPILING OR MRTRACE_SANITIZE OR NOT BASELINE_FOUND)
+	return()
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
+
+add_library(bench_verbs SHARED null_verbs.c)
+set_target_properties(bench_verbs PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1)
+target_link_options(bench_verbs PRIVATE
+	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/null_verbs.map)
+add_library(bench_textbook MODULE textbook.c)
+target_link_libraries(bench_textbook PRIVATE PkgConfig::BASELINE ${CMAKE_DL_LIBS})
+add_library(bench_empty MODULE empty.c)
+
+foreach(name pairs capture lookup measure)
+	add_executable(bench_${name} ${name}.c)
+endforeach()
+add_executable(bench_pairs_framed pairs.c)
+target_compile_options(bench_pairs PRIVATE -fomit-frame-pointer)
+target_compile_options(bench_pairs_framed PRIVATE -fno-omit-frame-pointer)
+foreach(target bench_pairs bench_pairs_framed)
+	target_link_libraries(${target} PRIVATE bench_verbs Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(bench_capture PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(bench_capture PRIVATE stack_code)
+target_link_libraries(bench_lookup PRIVATE ${CMAKE_DL_LIBS})
+
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+add_custom_target(bench_programs DEPENDS ${targets})

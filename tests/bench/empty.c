@@ -1,0 +1,2 @@
+/* A preload that does nothing: what the loader alone charges for one. */
+int bench_empty;
