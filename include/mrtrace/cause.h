@@ -55,7 +55,8 @@ enum mrt_severity {
 	CAUSE(ODD_RANK,            "odd-rank",            INFO,    "a rank or host unlike the rest") \
 	CAUSE(NO_CUDA_CONTEXT,     "no-cuda-context",     ERROR,   "a thread without a CUDA context") \
 	CAUSE(REGION_IN_USE,       "region-in-use",       ERROR,   "a region that is still in use") \
-	CAUSE(UNSUPPORTED_CALL,    "unsupported-call",    ERROR,   "a call that the driver lacks")
+	CAUSE(UNSUPPORTED_CALL,    "unsupported-call",    ERROR,   "a call that the driver lacks") \
+	CAUSE(UNEXAMINED,          "unexamined",          INFO,    "a repeat that was not examined")
 // clang-format on
 
 #define MRT_CAUSE_ID(id, ...) MRT_CAUSE_##id,
@@ -92,10 +93,16 @@ struct mrt_diagnosis {
 /* Picks the cause as mrt_cause_pick does, and words it. */
 void mrt_cause_diagnose(const struct mrt_call *call, struct mrt_diagnosis *diagnosis);
 
-/* How a process with these traits gets a higher limit, given whether its hard limit has room. */
-const char *mrt_memlock_fix(uint32_t traits, bool hard_limit_suffices);
+/* Whether libraries make this call to find out if it works, and carry on if it does not. */
+bool mrt_failure_is_routine(const struct mrt_call *call, enum mrt_cause cause);
 
-/* The fix for a cause where it does not depend on the call, or NULL. */
+/* Whether some libraries try another way after this call has failed. */
+bool mrt_failure_may_recover(const struct mrt_call *call);
+
+/* How a process with these traits and this hard limit comes to pin `needed` bytes. */
+const char *mrt_memlock_fix(uint32_t traits, uint64_t hard_limit, uint64_t needed);
+
+/* The fix for a cause of failure where it does not depend on the call, or NULL. */
 const char *mrt_cause_fix(enum mrt_cause cause);
 
 #endif

@@ -49,25 +49,29 @@ enum mrt_fact {
 	MRT_FACT_UNMAPPED = 1 << 0,
 	MRT_FACT_NO_ACCESS = 1 << 1,
 	MRT_FACT_READ_ONLY = 1 << 2,
-	MRT_FACT_DISK_FILE = 1 << 3,	  /* shared, writable, and written back to a disk */
-	MRT_FACT_DEVICE_MAPPING = 1 << 4, /* VmFlags has io or pf */
-	MRT_FACT_PAST_FILE_END = 1 << 5,
+	MRT_FACT_DISK_FILE = 1 << 3, /* shared, writable, and written back to a disk */
+	MRT_FACT_DAX_FILE = 1 << 4,
+	MRT_FACT_DEVICE_MAPPING = 1 << 5, /* VmFlags has io or pf */
+	MRT_FACT_PAST_FILE_END = 1 << 6,
+	MRT_FACT_TMPFS_FULL = 1 << 7,
 	/* PAGES */
-	MRT_FACT_THP_DISABLED = 1 << 6,
+	MRT_FACT_THP_DISABLED = 1 << 8,
 	/* FORK */
-	MRT_FACT_FORK_PROTECTION = 1 << 7, /* libibverbs marks each region MADV_DONTFORK */
-	MRT_FACT_HUGEPAGES_SAFE = 1 << 8,  /* RDMAV_HUGEPAGES_SAFE is set */
+	MRT_FACT_FORK_PROTECTION = 1 << 9, /* libibverbs marks each region MADV_DONTFORK */
+	MRT_FACT_HUGEPAGES_SAFE = 1 << 10, /* RDMAV_HUGEPAGES_SAFE is set */
 	/* DEVICE */
-	MRT_FACT_NO_ODP = 1 << 9,
-	MRT_FACT_NO_ATOMICS = 1 << 10,
+	MRT_FACT_NO_ODP = 1 << 11,
+	MRT_FACT_NO_ATOMICS = 1 << 12,
 	/* GPU */
-	MRT_FACT_GPU_NO_RDMA = 1 << 11,
-	MRT_FACT_GPU_NO_DMABUF = 1 << 12,
-	MRT_FACT_VMM_UNFLAGGED = 1 << 13, /* created without gpuDirectRDMACapable */
-	MRT_FACT_GPU_OVERRUN = 1 << 14,	  /* the range leaves GPU memory, at `fault` */
+	MRT_FACT_GPU_NO_RDMA = 1 << 13,
+	MRT_FACT_GPU_NO_DMABUF = 1 << 14,
+	MRT_FACT_VMM_UNFLAGGED = 1 << 15, /* created without gpuDirectRDMACapable */
+	MRT_FACT_GPU_OVERRUN = 1 << 16,	  /* the range runs past its GPU allocation */
 	/* OBJECT */
-	MRT_FACT_CLOSED_FD = 1 << 15,
-	MRT_FACT_NOT_DMABUF = 1 << 16,
+	MRT_FACT_CLOSED_FD = 1 << 17,
+	MRT_FACT_NOT_DMABUF = 1 << 18,
+	/* So many calls have failed that the costly groups were left out, to spare the job. */
+	MRT_FACT_HURRIED = 1 << 19,
 };
 
 #endif

@@ -1,0 +1,171 @@
+/* The rule that picks the cause of a failure. */
+#include "check.h"
+
+static const struct check *const check_lists[] = {
+	mrt_argument_checks,
+	mrt_gpu_checks,
+	mrt_mapping_checks,
+	mrt_limit_checks,
+};
+
+static enum subject subject_of_region(const struct mrt_call *call)
+{
+	switch (call->begin.call) {
+	case MRT_CALL_GDR_PIN_BUFFER:
+	case MRT_CALL_GDR_PIN_BUFFER_V2:
+		return GDR_PIN;
+	case MRT_CALL_IBV_IMPORT_MR:
+	case MRT_CALL_IBV_ALLOC_NULL_MR:
+	case MRT_CALL_IBV_REG_DM_MR:
+		return OTHER;
+	default:
+		if (call->begin.marks & MRT_MARK_DMABUF)
+			return DMABUF;
+		if (call->begin.access & MRT_ACCESS_ON_DEMAND)
+			return ON_DEMAND;
+		return mrt_memory_is_gpu(call->begin.memory) ? GPU_PIN : HOST_PIN;
+	}
+}
+
+static enum subject subject_of(const struct mrt_call *call)
+{
+	switch (mrt_call_kind(call)) {
+	case MRT_KIND_REGISTER:
+		return subject_of_region(call);
+	case MRT_KIND_REREGISTER:
+		if (call->end.path == MRT_PATH_DMABUF || call->end.path == MRT_PATH_DATA_DIRECT ||
+		    !(call->arguments.flags & MRT_REREG_TRANSLATION))
+			return OTHER;
+		return subject_of_region(call);
+	case MRT_KIND_MAP:
+		return GDR_MAP;
+	case MRT_KIND_EXPORT:
+		return EXPORT;
+	case MRT_KIND_QUEUE:
+		return QUEUE;
+	case MRT_KIND_RELEASE:
+		return RELEASE;
+	default:
+		return OTHER;
+	}
+}
+
+static bool applies(const struct check *check, const struct failure *failure)
+{
+	if (!(check->subjects & failure->subject) || check->needs & ~failure->evidence->seen)
+		return false;
+	for (size_t i = 0; i < MRT_COUNT_OF(check->errors); i++)
+		if (check->errors[i] == failure->error)
+			return true;
+	return !check->errors[0];
+}
+
+static const struct check *run_checks(const struct failure *failure)
+{
+	struct mrt_diagnosis *diagnosis = failure->diagnosis;
+
+	for (size_t i = 0; i < MRT_COUNT_OF(check_lists); i++) {
+		for (const struct check *check = check_lists[i]; check->run; check++) {
+			if (!applies(check, failure))
+				continue;
+			diagnosis->policy = check->policy;
+
+			enum verdict verdict = check->run(failure);
+
+			if (verdict == FOUND)
+				return check;
+			if (verdict == RULED_OUT)
+				diagnosis->ruled_out |= UINT64_C(1) << check->cause;
+		}
+	}
+	diagnosis->policy = NULL;
+	return NULL;
+}
+
+static void admit_ignorance(const struct failure *failure)
+{
+	struct mrt_diagnosis *diagnosis = failure->diagnosis;
+	const char *separator = "; ruled out: ";
+	int used = snprintf(diagnosis->why, MRT_MAX_SENTENCE, "the cause is unknown");
+
+	for (enum mrt_cause cause = 0; cause < MRT_CAUSE_COUNT && used < MRT_MAX_SENTENCE;
+	     cause++) {
+		if (diagnosis->ruled_out >> cause & 1) {
+			used += snprintf(diagnosis->why + used, (size_t)(MRT_MAX_SENTENCE - used),
+					 "%s%s", separator, mrt_causes[cause].title);
+			separator = ", ";
+		}
+	}
+	diagnosis->cause =
+		shows(failure, MRT_FACT_HURRIED) ? MRT_CAUSE_UNEXAMINED : MRT_CAUSE_UNKNOWN_FAILURE;
+	FIX(failure, "See what the driver logged on this host: dmesg | tail%s",
+	    mrt_memory_is_gpu(failure->call->begin.memory)
+		    ? "; and whether other processes have filled BAR1: nvidia-smi -q -d MEMORY"
+		    : "");
+}
+
+void mrt_cause_diagnose(const struct mrt_call *call, struct mrt_diagnosis *diagnosis)
+{
+	static const struct mrt_evidence_event no_evidence;
+	const struct failure failure = {
+		.call = call,
+		.evidence = call->evidence ? call->evidence : &no_evidence,
+		.subject = subject_of(call),
+		.addr = call->begin.addr,
+		.length = call->begin.length,
+		.access = call->begin.access,
+		.error = call->end.error,
+		.diagnosis = diagnosis,
+	};
+
+	*diagnosis = (struct mrt_diagnosis){ 0 };
+	if (!call->end.error || call->begin.marks & MRT_MARK_PROBE)
+		return;
+
+	const struct check *check = run_checks(&failure);
+
+	if (!check) {
+		admit_ignorance(&failure);
+		return;
+	}
+	diagnosis->cause = check->cause;
+	diagnosis->ruled_out &= ~(UINT64_C(1) << check->cause);
+	if (!diagnosis->fix[0])
+		FIX(&failure, "%s", check->fix);
+}
+
+enum mrt_cause mrt_cause_pick(const struct mrt_call *call)
+{
+	struct mrt_diagnosis diagnosis;
+
+	mrt_cause_diagnose(call, &diagnosis);
+	return diagnosis.cause;
+}
+
+const char *mrt_cause_fix(enum mrt_cause cause)
+{
+	for (size_t i = 0; i < MRT_COUNT_OF(check_lists); i++)
+		for (const struct check *check = check_lists[i]; check->run; check++)
+			if (check->cause == cause && check->fix)
+				return check->fix;
+	return NULL;
+}
+
+bool mrt_failure_is_routine(const struct mrt_call *call, enum mrt_cause cause)
+{
+	bool nothing_wrong = cause == MRT_CAUSE_UNKNOWN_FAILURE || cause == MRT_CAUSE_UNEXAMINED ||
+			     cause == MRT_CAUSE_UNSUPPORTED_CALL;
+
+	/* libfabric and Open MPI find the largest inline size by creating queue pairs. */
+	if (mrt_call_kind(call) == MRT_KIND_QUEUE)
+		return nothing_wrong &&
+		       (call->end.error == EINVAL || call->end.error == EOPNOTSUPP);
+	/* A prefetch is a hint, and the null key an optimisation. */
+	return nothing_wrong && (call->begin.call == MRT_CALL_IBV_ADVISE_MR ||
+				 call->begin.call == MRT_CALL_IBV_ALLOC_NULL_MR);
+}
+
+bool mrt_failure_may_recover(const struct mrt_call *call)
+{
+	return subject_of(call) & (DMABUF | EXPORT | ON_DEMAND) || call->end.error == EAGAIN;
+}
