@@ -48,8 +48,8 @@ struct action {
 };
 
 /* Each ends with an empty row. */
-extern const struct action binding_actions[], memory_actions[], device_actions[], verbs_actions[],
-	gdr_actions[];
+extern const struct action binding_actions[], lookup_actions[], memory_actions[], device_actions[],
+	verbs_actions[], gdr_actions[];
 
 _Noreturn void die(const char *what, const char *why);
 uint64_t step_number(const struct step *step, const char *key, uint64_t otherwise);

@@ -203,7 +203,8 @@ static void run_action(struct state *state, struct step *step)
 {
 	static const struct action *const tables[] = { verbs_actions,	memory_actions,
 						       device_actions,	gdr_actions,
-						       binding_actions, process_actions };
+						       binding_actions, lookup_actions,
+						       process_actions };
 
 	for (size_t i = 0; i < MRT_COUNT_OF(tables); i++) {
 		for (const struct action *action = tables[i]; action->name; action++) {

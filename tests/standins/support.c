@@ -91,11 +91,13 @@ static int is_cuda(struct dl_phdr_info *module, size_t size, void *unused)
 	return strstr(module->dlpi_name, "libcuda.so") != NULL;
 }
 
+/* The loader is asked only once, and only if the program does not import the driver itself. */
+#pragma weak cuPointerGetAttributes
 struct gpu_pointer gpu_pointer_of(uint64_t addr)
 {
 	static const int attributes[] = { POINTER_MEMORY_TYPE, POINTER_IS_MANAGED,
 					  POINTER_RDMA_CAPABLE };
-	static typeof(cuPointerGetAttributes) *_Atomic query;
+	static typeof(cuPointerGetAttributes) *_Atomic query = cuPointerGetAttributes;
 	struct gpu_pointer pointer = { 0 };
 	void *values[] = { &pointer.type, &pointer.managed, &pointer.rdma_capable };
 
