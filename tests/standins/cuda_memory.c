@@ -298,6 +298,11 @@ static bool can_export(char *addr, size_t size)
 
 	if (!size || ((uintptr_t)addr | size) % page)
 		return false;
+	/* Driver 580 exports pool memory only from its start, and crashes on a range past its end. */
+	if (block.kind == POOL && addr != block.base)
+		return false;
+	if (block.kind == POOL && size > round_up(block.size, page))
+		abort();
 	while (block.kind == VMM && block.base + block.size < addr + size)
 		block = find(block.base + block.size, false);
 	return (block.kind == DEVICE || block.kind == VMM || block.kind == POOL) &&
