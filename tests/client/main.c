@@ -17,7 +17,7 @@ struct block {
 static _Atomic bool failed;
 static bool quiet;
 
-static void *run_steps(void *block);
+static void *run_steps(void *argument);
 
 void die(const char *what, const char *why)
 {

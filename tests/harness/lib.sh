@@ -10,7 +10,6 @@ PROGRAMS=$BUILD/tests/bin
 LIBRARIES=$BUILD/tests/lib
 STANDINS=$BUILD/tests/standins
 TRACE=$PWD/trace
-CURRENT_UCX=${TEST_UCX_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/mrtrace/ucx}
 
 # The settings and the launcher of whoever runs the tests must not reach them.
 unset "${!MRTRACE_@}" "${!STANDIN_@}" "${!SLURM_@}" "${!OMPI_@}" "${!PMI@}" RANK WORLD_SIZE

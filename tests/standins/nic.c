@@ -193,7 +193,8 @@ static void take_time(const char *operation)
 	while (!strcmp(option_text(NIC, "hang").text, operation))
 		syscall(SYS_nanosleep, &(struct timespec){ .tv_sec = 60 }, NULL);
 	if (mrt_parse_duration(option_text(NIC, "delay").text, &ns) && !strcmp(operation, "reg"))
-		syscall(SYS_nanosleep, &(struct timespec){ ns / 1000000000, ns % 1000000000 },
+		syscall(SYS_nanosleep,
+			&(struct timespec){ (long)(ns / 1000000000), (long)(ns % 1000000000) },
 			NULL);
 }
 
