@@ -16,6 +16,11 @@ struct finding {
 	GPtrArray *processes;	 /* struct job_process; empty if it is about the whole job */
 	struct job_stack *stack; /* where it happened, or NULL; `stack->site` names it */
 	uint64_t count;		 /* of the calls or regions that it is about, or 0 */
+
+	/* For merging: see findings/detector.h. */
+	uint64_t weight;
+	uint32_t topic;
+	bool spans_sites;
 };
 
 /* Starts to watch the job's calls: call it between job_open and job_read. */

@@ -104,6 +104,21 @@ static void admit_ignorance(const struct failure *failure)
 		    : "");
 }
 
+struct mrt_call_word mrt_call_word(const struct mrt_call *call)
+{
+	const char *name = mrt_calls[call->begin.call].name;
+	struct mrt_call_word word;
+
+	if (mrt_call_kind(call) == MRT_KIND_QUEUE)
+		snprintf(word.text, sizeof(word.text), "%s(%u entries)", name,
+			 (uint32_t)call->arguments.flags);
+	else if (call->begin.length == UINT64_MAX)
+		snprintf(word.text, sizeof(word.text), "%s(SIZE_MAX)", name);
+	else
+		snprintf(word.text, sizeof(word.text), "%s(%s)", name, SIZE(call->begin.length));
+	return word;
+}
+
 void mrt_cause_diagnose(const struct mrt_call *call, struct mrt_diagnosis *diagnosis)
 {
 	static const struct mrt_evidence_event no_evidence;
@@ -121,6 +136,8 @@ void mrt_cause_diagnose(const struct mrt_call *call, struct mrt_diagnosis *diagn
 	*diagnosis = (struct mrt_diagnosis){ 0 };
 	if (!call->end.error || call->begin.marks & MRT_MARK_PROBE)
 		return;
+	snprintf(diagnosis->what, sizeof(diagnosis->what), "%s failed with %s",
+		 mrt_call_word(call).text, mrt_error_word(call->begin.call, call->end.error).text);
 
 	const struct check *check = run_checks(&failure);
 

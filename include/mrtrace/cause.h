@@ -50,7 +50,7 @@ enum mrt_severity {
 	CAUSE(UNKNOWN_FAILURE,     "unknown-failure",     ERROR,   "no known cause") \
 	CAUSE(FALLBACK,            "fallback",            INFO,    "a failure that was recovered from") \
 	CAUSE(INJECTED_FAILURE,    "injected-failure",    INFO,    "a failure made by the policy") \
-	CAUSE(BAD_POLICY,          "bad-policy",          WARNING, "a policy that could not be read") \
+	CAUSE(BAD_POLICY,          "bad-policy",          ERROR,   "a policy that could not be read") \
 	CAUSE(UNMATCHED_RULE,      "unmatched-rule",      INFO,    "a rule that never matched") \
 	CAUSE(ODD_RANK,            "odd-rank",            INFO,    "a rank or host unlike the rest") \
 	CAUSE(NO_CUDA_CONTEXT,     "no-cuda-context",     ERROR,   "a thread without a CUDA context") \
@@ -83,12 +83,19 @@ enum { MRT_MAX_SENTENCE = 400 };
 /* A cause in words, with the process's own numbers. It holds no text from a trace. */
 struct mrt_diagnosis {
 	enum mrt_cause cause;
-	char why[MRT_MAX_SENTENCE]; /* a clause that follows "failed with ENOMEM: " */
+	char what[120];		    /* "ibv_reg_mr(64 MiB) failed with ENOMEM" */
+	char why[MRT_MAX_SENTENCE]; /* a clause that follows it and a colon */
 	char fix[MRT_MAX_SENTENCE]; /* sentences; the last has no full stop, as it may be a command
 				     */
 	const char *policy;	    /* rules that would work around it, or NULL */
 	uint64_t ruled_out; /* a bit for each cause that could give this error and did not */
 };
+
+/* "ibv_reg_mr(64 MiB)", "ibv_create_cq(500 entries)". */
+struct mrt_call_word {
+	char text[64];
+};
+struct mrt_call_word mrt_call_word(const struct mrt_call *call);
 
 /* Picks the cause as mrt_cause_pick does, and words it. */
 void mrt_cause_diagnose(const struct mrt_call *call, struct mrt_diagnosis *diagnosis);

@@ -1,0 +1,184 @@
+/* Calls that failed: the cause rule's words, and what the program did next. */
+#include "findings/detector.h"
+#include "findings/recovery.h"
+
+#include <errno.h>
+
+/* These lie in the host or in the process, so they are one finding wherever they strike. */
+static const bool is_general[MRT_CAUSE_COUNT] = {
+	[MRT_CAUSE_MEMLOCK_LIMIT] = true,    [MRT_CAUSE_NO_PEERMEM] = true,
+	[MRT_CAUSE_NIC_LIMIT] = true,	     [MRT_CAUSE_BAR1_EXHAUSTED] = true,
+	[MRT_CAUSE_DMABUF_UNUSABLE] = true,  [MRT_CAUSE_NO_GPUDIRECT] = true,
+	[MRT_CAUSE_MAP_COUNT_LIMIT] = true,  [MRT_CAUSE_FD_LIMIT] = true,
+	[MRT_CAUSE_INJECTED_FAILURE] = true,
+};
+
+/* The shim examines the first failure of a kind at each stack, however many follow. */
+static const struct job_tally *examined_like(const struct job_tally *tally)
+{
+	const GPtrArray *tallies = tally->process->tallies;
+
+	for (guint i = 0; tally->counts.cause == MRT_CAUSE_UNEXAMINED && i < tallies->len; i++) {
+		const struct job_tally *other = tallies->pdata[i];
+		struct mrt_tally_event key = other->counts;
+
+		key.cause = MRT_CAUSE_UNEXAMINED;
+		if (other != tally && mrt_tally_alike(&key, &tally->counts))
+			return other;
+	}
+	return tally;
+}
+
+/* What is known of a failure whose every example was dropped. */
+static void diagnose_tally(const struct mrt_tally_event *tally, struct mrt_diagnosis *diagnosis)
+{
+	bool is_known = tally->cause && tally->cause < MRT_CAUSE_COUNT;
+	enum mrt_cause cause = is_known ? tally->cause : MRT_CAUSE_UNKNOWN_FAILURE;
+	const char *fix = mrt_cause_fix(cause);
+
+	*diagnosis = (struct mrt_diagnosis){ .cause = cause };
+	g_snprintf(diagnosis->what, sizeof(diagnosis->what), "%s failed with %s",
+		   mrt_calls[tally->call].name, mrt_error_word(tally->call, tally->error).text);
+	g_strlcpy(diagnosis->why, mrt_causes[cause].title, sizeof(diagnosis->why));
+	g_strlcpy(diagnosis->fix, fix ? fix : "Raise MRTRACE_MAX_SIZE to keep the evidence",
+		  sizeof(diagnosis->fix));
+}
+
+static void note_request(struct finding *finding, const struct job_call *example)
+{
+	const struct mrt_call *call = &example->call;
+	g_autoptr(GString) line = g_string_new("");
+
+	g_string_printf(
+		line, "first %s after the start",
+		mrt_duration_word(elapsed(example->process->info.started, call->began)).text);
+	if (example->device)
+		g_string_append_printf(line, ", on %s", example->device);
+	if (mrt_call_kind(call) != MRT_KIND_QUEUE)
+		g_string_append_printf(line, ": %s memory at 0x%" PRIx64,
+				       mrt_memory_names[call->begin.memory], call->begin.addr);
+	if (call->begin.access) {
+		g_string_append(line, ", ");
+		text_append_access(line, call->begin.access, "|");
+	}
+	finding_note(finding, "%s", line->str);
+}
+
+static void add_memlock_details(struct finding *finding, const struct job_call *example)
+{
+	const struct mrt_evidence_event *evidence = example->call.evidence;
+	const struct job_process *process = example->process;
+
+	finding_note(finding,
+		     "soft limit %s, hard limit %s; a page counts once for each registration of it",
+		     mrt_size_word(evidence->memlock_soft).text,
+		     mrt_size_word(evidence->memlock_hard).text);
+	if (process->job->hosts > 1 && !(evidence->traits & MRT_TRAIT_SLURM) &&
+	    strstr(finding->fix, "ulimit -l"))
+		finding_fix(finding, "Ranks on other hosts do not inherit it: put it in a script "
+				     "that starts each rank");
+}
+
+static bool fell_back(const struct recovery *recovery, const struct mrt_tally_event *tally)
+{
+	/* EAGAIN asks for just that. */
+	return recovery->seen && recovery->retried + recovery->fell_back == recovery->seen &&
+	       (recovery->fell_back || tally->error == EAGAIN);
+}
+
+static void add_fallback(GPtrArray *found, const struct job_tally *tally,
+			 const struct mrt_diagnosis *diagnosis, const struct recovery *recovery)
+{
+	struct finding *finding =
+		finding_add(found, MRT_CAUSE_FALLBACK, tally->process, tally->stack,
+			    "%s, and the program fell back to %s (%s)", diagnosis->what,
+			    mrt_calls[recovery->by].name, mrt_path_titles[recovery->path]);
+
+	finding_note(finding, "%s: %s", mrt_causes[diagnosis->cause].name, diagnosis->why);
+	finding_fix(finding, "None is needed. To make the first attempt work: %s", diagnosis->fix);
+	finding->topic = diagnosis->cause;
+	finding->spans_sites = true;
+	finding->count = tally->counts.count;
+}
+
+static void soften(struct finding *finding, const struct job_tally *tally,
+		   const struct recovery *recovery)
+{
+	const struct mrt_call *call = tally->example ? &tally->example->call : NULL;
+	uint64_t recovered = recovery->retried + recovery->fell_back;
+
+	if (call && mrt_failure_is_routine(call, finding->cause)) {
+		finding->severity = MRT_SEVERITY_INFO;
+		finding_note(finding,
+			     "libraries try this call to see what works, and do without it");
+	} else if (recovered) {
+		if (recovered == recovery->seen)
+			finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
+		finding_note(finding, "after %s of %s, a later attempt on the same range worked",
+			     text_count(recovered).text,
+			     text_counted(recovery->seen, "failure").text);
+	} else if (call && !recovery->seen && mrt_failure_may_recover(call)) {
+		finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
+		finding_note(finding, "whether the program fell back is no longer in the trace");
+	}
+}
+
+static void add_failures(GPtrArray *found, struct recoveries *recoveries,
+			 const struct job_tally *tally)
+{
+	const struct job_tally *examined = examined_like(tally);
+	const struct job_call *example = examined->example;
+	struct recovery recovery = recovery_of(recoveries, tally);
+	struct mrt_diagnosis diagnosis;
+
+	if (example)
+		mrt_cause_diagnose(&example->call, &diagnosis);
+	else
+		diagnose_tally(&examined->counts, &diagnosis);
+	if (diagnosis.cause == MRT_CAUSE_UNEXAMINED)
+		diagnosis.cause = MRT_CAUSE_UNKNOWN_FAILURE;
+	if (diagnosis.cause != MRT_CAUSE_INJECTED_FAILURE && fell_back(&recovery, &tally->counts)) {
+		add_fallback(found, tally, &diagnosis, &recovery);
+		return;
+	}
+
+	struct finding *finding = finding_add(found, diagnosis.cause, tally->process, tally->stack,
+					      "%s: %s", diagnosis.what, diagnosis.why);
+
+	finding_fix(finding, "%s", diagnosis.fix);
+	finding->policy = g_strdup(diagnosis.policy);
+	finding->count = tally->counts.count;
+	finding->spans_sites = is_general[diagnosis.cause];
+	if (diagnosis.cause == MRT_CAUSE_UNKNOWN_FAILURE)
+		finding->topic = (uint32_t)tally->counts.call << 16 | tally->counts.error;
+	if (example) {
+		/* The earliest tells most: later ones may only follow from it. */
+		finding->weight = UINT64_MAX - example->call.began;
+		note_request(finding, example);
+		if (diagnosis.cause == MRT_CAUSE_MEMLOCK_LIMIT)
+			add_memlock_details(finding, example);
+	}
+	soften(finding, tally, &recovery);
+}
+
+static void *watch(struct job *job)
+{
+	return recoveries_watch(job);
+}
+
+static void find(void *recoveries, struct job_process *process, GPtrArray *found)
+{
+	for (guint i = 0; i < process->tallies->len; i++) {
+		const struct job_tally *tally = process->tallies->pdata[i];
+
+		if (job_tally_failed(&tally->counts))
+			add_failures(found, recoveries, tally);
+	}
+}
+
+static void stop(void *recoveries)
+{
+	recoveries_free(recoveries);
+}
+
+const struct detector failure_detector = { .watch = watch, .in_process = find, .free = stop };

@@ -1,0 +1,169 @@
+/*
+ * Call sites whose live regions grow all through the run. A census of a process's live regions
+ * shows that by their ages: those of a pool were all made at the start, those of a bounded cache
+ * lately, and those of a leak at all times. One is taken at the end, and one when a peak starts to
+ * fall, since a cache without a bound is emptied at exit.
+ */
+#include "findings/detector.h"
+
+enum {
+	FEWEST_REGIONS = 200,
+	PARTS = 4,
+	/* With less time than this between them and nothing released, calls are a burst. */
+	BURST_GAP_NS = 200 * 1000,
+};
+
+struct growth {
+	struct job_stack *stack;
+	uint64_t oldest;
+	uint64_t regions;
+	uint64_t bytes;
+	uint64_t made[PARTS]; /* in each part of the time since the oldest */
+};
+
+struct history {
+	int64_t peak;
+	int64_t counted_peak;
+	uint64_t counted_at;
+	GArray *at_peak; /* struct growth */
+};
+
+static uint64_t first_use(const struct job_process *process)
+{
+	return process->dropped_calls ? process->info.started : process->level.origin;
+}
+
+static bool is_leak(const struct growth *growth, const struct job_process *process, uint64_t now)
+{
+	const struct job_totals *totals = &process->totals;
+	uint64_t span = elapsed(growth->oldest, now);
+	uint64_t later = growth->regions - growth->made[0];
+	uint64_t idle = elapsed(totals->register_ns, span);
+
+	if (growth->regions < FEWEST_REGIONS || later < FEWEST_REGIONS / 2 ||
+	    span < elapsed(first_use(process), now) / 4 * 3)
+		return false;
+	for (int part = 0; part < PARTS; part++)
+		if (growth->made[part] < later / 12)
+			return false;
+	return totals->deregistrations >= growth->regions / 4 ||
+	       (idle / growth->regions >= BURST_GAP_NS && idle >= totals->register_ns);
+}
+
+/* The struct growth of the sites that leak. */
+static GArray *census(const struct job_process *process, uint64_t now)
+{
+	g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) growths = g_ptr_array_new_with_free_func(g_free);
+	GArray *leaks = g_array_new(FALSE, FALSE, sizeof(struct growth));
+	struct growth *growth = NULL;
+
+	for (GList *link = process->regions.head; link; link = link->next) {
+		const struct job_call *region = link->data;
+
+		if (!growth || growth->stack->site != region->stack->site)
+			growth = g_hash_table_lookup(sites, region->stack->site);
+		if (!growth) {
+			growth = g_new(struct growth, 1);
+			*growth = (struct growth){ .stack = region->stack,
+						   .oldest = region->call.began };
+			g_hash_table_insert(sites, region->stack->site, growth);
+			g_ptr_array_add(growths, growth);
+		}
+
+		uint64_t part = elapsed(growth->oldest, region->call.began) /
+				(elapsed(growth->oldest, now) / PARTS + 1);
+
+		growth->made[MIN(part, PARTS - 1)]++;
+		growth->regions++;
+		growth->bytes += mrt_call_bytes(&region->call);
+	}
+	for (guint i = 0; i < growths->len; i++)
+		if (is_leak(growths->pdata[i], process, now))
+			g_array_append_vals(leaks, growths->pdata[i], 1);
+	return leaks;
+}
+
+/* Each census is of a quarter more regions than the last, so together they take linear time. */
+static void see(void *histories, const struct job_call *call, const struct job_call *region)
+{
+	int64_t live = call->process->regions.length;
+
+	if (live < FEWEST_REGIONS || !region)
+		return;
+
+	struct history *history = finding_state_of(histories, call->process, sizeof(*history));
+
+	history->peak = MAX(history->peak, live);
+	if (live > history->peak - history->peak / 16 ||
+	    history->peak < history->counted_peak + history->counted_peak / 4)
+		return;
+	g_clear_pointer(&history->at_peak, g_array_unref);
+	history->at_peak = census(call->process, call->call.ended);
+	history->counted_at = call->call.ended;
+	history->counted_peak = history->peak;
+}
+
+static void history_free(void *data)
+{
+	struct history *history = data;
+
+	if (history && history->at_peak)
+		g_array_unref(history->at_peak);
+	g_free(history);
+}
+
+static void *watch(struct job *job)
+{
+	GPtrArray *histories = g_ptr_array_new_with_free_func(history_free);
+
+	job_observe(job, (struct job_observer){ .call = see, .context = histories });
+	return histories;
+}
+
+static void add_leaks(GPtrArray *found, struct job_process *process, const GArray *leaks,
+		      uint64_t now, const char *ending)
+{
+	for (guint i = 0; i < leaks->len; i++) {
+		const struct growth *leak = &g_array_index(leaks, struct growth, i);
+		const uint64_t *made = leak->made;
+		struct finding *finding = finding_add(
+			found, MRT_CAUSE_LEAK, process, leak->stack,
+			"live regions from one call site grew all through the run, to %s (%s) in %s",
+			text_count(leak->regions).text, mrt_size_word(leak->bytes).text,
+			mrt_duration_word(elapsed(leak->oldest, now)).text);
+
+		finding_note(finding,
+			     "%s, %s and %s of them date from the first one, two and three "
+			     "quarters of that time; %s",
+			     text_count(made[0]).text, text_count(made[0] + made[1]).text,
+			     text_count(made[0] + made[1] + made[2]).text, ending);
+		if (finding_stack_is_cached(leak->stack))
+			finding_fix(finding, "Reuse buffers, or bound the registration cache: "
+					     "UCX_RCACHE_MAX_REGIONS, UCX_RCACHE_MAX_SIZE, "
+					     "FI_MR_CACHE_MAX_COUNT");
+		else
+			finding_fix(finding, "Deregister what this call site registers");
+		finding->count = leak->regions;
+		finding->weight = leak->bytes + 1;
+	}
+}
+
+static void find(void *histories, struct job_process *process, GPtrArray *found)
+{
+	const struct history *history = finding_state_of(histories, process, sizeof(*history));
+	g_autoptr(GArray) at_end = census(process, process->last_time);
+
+	if (at_end->len)
+		add_leaks(found, process, at_end, process->last_time, "none was released");
+	else if (history->at_peak && elapsed(history->counted_at, process->last_time) <
+					     elapsed(first_use(process), process->last_time) / 10)
+		add_leaks(found, process, history->at_peak, history->counted_at,
+			  "they were released only at the end");
+}
+
+const struct detector leak_detector = {
+	.watch = watch,
+	.in_process = find,
+	.free = (GDestroyNotify)g_ptr_array_unref,
+};
