@@ -1,9 +1,10 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(mrtrace VERSION 0.1.0 LANGUAGES C ASM
 	DESCRIPTION "Trace, explain and rewrite RDMA memory registration")
 
 include(CTest)
 include(FeatureSummary)
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries go, under the prefix")
 include(GNUInstallDirs)
 include(cmake/Options.cmake)
 find_package(PkgConfig REQUIRED)
@@ -17,6 +18,8 @@ endif()
 if(BUILD_TESTING)
 	add_subdirectory(tests)
 endif()
+include(cmake/Sysroot.cmake)
+include(cmake/Manual.cmake)
 include(cmake/Packaging.cmake)
 
 feature_summary(WHAT ENABLED_FEATURES DISABLED_FEATURES)

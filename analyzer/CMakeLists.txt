@@ -30,4 +30,22 @@ set_target_properties(mrtrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 # Nothing refers to a command by name, so the linker has to be told to keep them.
 target_link_libraries(mrtrace PRIVATE
 	mrtrace_strict -Wl,--whole-archive mrtrace_analyzer -Wl,--no-whole-archive)
-install(TARGETS mrtrace)
+
+# The tool finds libmrtrace.so and any bundled libraries from its own place, so an installation can
+# be moved. RPATH, unlike RUNPATH, also serves the libraries that those libraries need.
+file(RELATIVE_PATH libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(launch/preload.c PROPERTIES
+	COMPILE_DEFINITIONS LIBDIR_FROM_BINDIR="${libdir}")
+set_target_properties(mrtrace PROPERTIES
+	INSTALL_RPATH $ORIGIN/${libdir}/mrtrace BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(mrtrace PRIVATE LINKER:--disable-new-dtags)
+
+install(TARGETS mrtrace RUNTIME_DEPENDENCY_SET tool_libraries)
+if(NOT MRTRACE_BUNDLE)
+	set(on_request EXCLUDE_FROM_ALL)
+endif()
+install(RUNTIME_DEPENDENCY_SET tool_libraries
+	PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|m|dl|rt|pthread))\\.so"
+	LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/mrtrace COMPONENT bundle ${on_request})
+install(FILES completion.bash
+	DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME mrtrace)

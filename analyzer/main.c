@@ -6,6 +6,9 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "mrtrace/nearest.h"
+
+enum { MOST_TYPOS = 2 };
 
 /* The linker gathers every COMMAND() between these two. */
 extern const struct command *const first_command[] __asm__("__start_commands");
@@ -46,7 +49,7 @@ static int dispatch(char **arguments)
 		print_help(stderr);
 		return STATUS_BAD_INPUT;
 	}
-	if (g_str_equal(word, "help") && arguments[1])
+	if (g_str_equal(word, "help") && arguments[1] && *arguments[1] != '-')
 		return dispatch((char *[]){ arguments[1], "--help", NULL });
 	if (g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, word)) {
 		print_help(stdout);
@@ -56,9 +59,16 @@ static int dispatch(char **arguments)
 		print_version();
 		return STATUS_DONE;
 	}
-	for (const struct command *const *entry = first_command; entry < end_of_commands; entry++)
+
+	struct mrt_nearest nearest = { .word = word };
+
+	for (const struct command *const *entry = first_command; entry < end_of_commands; entry++) {
 		if (g_str_equal(word, (*entry)->name))
 			return command_run(*entry, arguments);
+		mrt_nearest_offer(&nearest, (*entry)->name);
+	}
+	if (nearest.distance <= MOST_TYPOS)
+		return command_refuse("no command '%s'; did you mean '%s'?", word, nearest.best);
 	return command_refuse("no command '%s'; see 'mrtrace --help'", word);
 }
 

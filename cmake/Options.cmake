@@ -2,6 +2,7 @@
 option(MRTRACE_TOOL "Build the mrtrace tool as well as the library" ON)
 option(MRTRACE_LTTNG "Build the LTTng provider, if liblttng-ust is found" ON)
 option(MRTRACE_BABELTRACE "Read LTTng sessions, if libbabeltrace2 is found" ON)
+option(MRTRACE_BUNDLE "Install the libraries that the tool needs along with it" OFF)
 option(MRTRACE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(MRTRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -1,9 +1,177 @@
+/* `mrtrace run`: puts the library and its settings in a job's environment, and runs the job. */
+#include <unistd.h>
+
 #include "commands/command.h"
+#include "commands/policy.h"
+#include "launch/launch.h"
+#include "mrtrace/nearest.h"
+#include "mrtrace/settings.h"
+#include "mrtrace/values.h"
+#include "views/report.h"
+
+static char *directory;
+static char **rules;
+static char *policy_file;
+static gboolean dry_run;
+static gboolean quiet;
+
+static const GOptionEntry options[] = {
+	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &directory,
+	  "Write the traces here (default: mrtrace-<run id>)", "DIR" },
+	{ "policy", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &rules,
+	  "Rewrite calls by these rules; see 'mrtrace policy'", "RULES" },
+	{ "policy-file", 0, 0, G_OPTION_ARG_FILENAME, &policy_file, "Read rules from a file",
+	  "FILE" },
+	{ "dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run,
+	  "Record what the rules would do, and change nothing", NULL },
+	{ "quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print nothing on the job's stderr", NULL },
+	{ 0 },
+};
+
+/* The options take the place of both variables. Ranks get the rules as text and need no file. */
+static bool set_policy(void)
+{
+	g_autofree char *joined = rules ? g_strjoinv(";", rules) : NULL;
+	g_autofree char *policy =
+		rules || policy_file
+			? policy_check(joined, policy_file)
+			: policy_check(g_getenv("MRTRACE_POLICY"), g_getenv("MRTRACE_POLICY_FILE"));
+
+	g_unsetenv("MRTRACE_POLICY");
+	g_unsetenv("MRTRACE_POLICY_FILE");
+	if (policy && *policy)
+		g_setenv("MRTRACE_POLICY", policy, TRUE);
+	return policy != NULL;
+}
+
+/* A misspelt MRTRACE_DRY_RUN would let the rules loose. Other names may be the user's own. */
+static bool check_spelling(void)
+{
+	static const char *const known[] = {
+		"MRTRACE_DIR",	  "MRTRACE_DRY_RUN",	 "MRTRACE_MAX_SIZE", "MRTRACE_OUTPUT",
+		"MRTRACE_POLICY", "MRTRACE_POLICY_FILE", "MRTRACE_QUIET",    "MRTRACE_RUN_ID",
+	};
+	g_auto(GStrv) names = g_listenv();
+
+	for (char **name = names; *name; name++) {
+		struct mrt_nearest nearest = { .word = *name };
+
+		for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+			mrt_nearest_offer(&nearest, known[i]);
+		if (nearest.distance <= 1 && !g_str_equal(*name, nearest.best)) {
+			command_refuse("%s is set, which means nothing; did you mean %s?", *name,
+				       nearest.best);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void set_preload(const char *library)
+{
+	const char *asan = g_getenv("ASAN_OPTIONS");
+	g_autofree char *preload = preload_join(g_getenv("LD_PRELOAD"), library);
+	/* The check guards ASan's malloc, which the library does not wrap. */
+	g_autofree char *unchecked = g_strjoin(":", "verify_asan_link_order=0", asan, NULL);
+
+	g_setenv("LD_PRELOAD", preload, TRUE);
+	g_setenv("ASAN_OPTIONS", unchecked, TRUE);
+}
+
+/* Whether other copies of this command run beside it, as under `srun mrtrace run`. */
+static bool is_one_of_many(const struct mrt_launch *launch)
+{
+	/* A shell from salloc or srun --pty has a rank, but what is typed there runs once. */
+	return launch->launcher && launch->ranks != 1 &&
+	       !(g_str_equal(launch->launcher, "Slurm") && isatty(STDIN_FILENO));
+}
+
+static void name_new_run(void)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+	/* Not the pid, which containers that start together all have in common. */
+	g_autofree char *run = g_strdup_printf("%s-%04x", time, g_random_int() & 0xffff);
+
+	g_setenv("MRTRACE_RUN_ID", run, TRUE);
+}
+
+static bool is_set(const char *variable)
+{
+	return g_getenv(variable) && *g_getenv(variable);
+}
+
+/* Makes the path absolute, since a rank may start elsewhere. The library creates the directory. */
+static void set_directory(const char *run)
+{
+	g_autofree char *by_default = *run ? g_strconcat("mrtrace-", run, NULL) : NULL;
+	const char *path = directory		   ? directory
+			   : is_set("MRTRACE_DIR") ? g_getenv("MRTRACE_DIR")
+						   : by_default;
+
+	if (!path)
+		return;
+
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *absolute =
+		g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+
+	g_setenv("MRTRACE_DIR", absolute, TRUE);
+}
 
 static int run(char **operands)
 {
-	return command_refuse("cannot run %s yet", operands[0]);
+	g_autoptr(GError) error = NULL;
+	struct mrt_settings settings;
+	struct mrt_launch launch;
+
+	if (!operands[0])
+		return command_refuse("name a command, as in: mrtrace run -- mpirun -np 2 ./app");
+	if (directory && !*directory)
+		return command_refuse("the directory's name is empty");
+	if (dry_run)
+		g_setenv("MRTRACE_DRY_RUN", "1", TRUE);
+	if (quiet)
+		g_setenv("MRTRACE_QUIET", "1", TRUE);
+	mrt_settings_read(&settings);
+	/* What follows the parenthesis is the library's way out, which does not apply here. */
+	if (settings.problem)
+		return command_refuse("%.*s", (int)strcspn(settings.problem, "(") - 1,
+				      settings.problem);
+	if (!check_spelling() || !set_policy())
+		return STATUS_BAD_INPUT;
+
+	g_autofree char *library = preload_find(&error);
+
+	if (!library)
+		return command_fail(error);
+	set_preload(library);
+
+	mrt_launch_read(&launch);
+
+	bool one_of_many = is_one_of_many(&launch);
+
+	if (!one_of_many && !is_set("MRTRACE_RUN_ID")) {
+		name_new_run();
+		mrt_launch_read(&launch);
+	}
+	set_directory(launch.run);
+
+	g_auto(GStrv) command = forward_settings(operands, library);
+
+	/* Of many copies, only the first stays behind: they would all archive the same names. */
+	if ((one_of_many && launch.rank != 0) || !is_set("MRTRACE_DIR") ||
+	    !(settings.outputs & MRT_OUTPUT_FILE))
+		child_exec(command);
+
+	int status = child_run(command);
+
+	child_imitate(status);
 }
 
-COMMAND(run, .operands = "-- COMMAND...", .summary = "Run a job and trace it",
-	.examples = "  mrtrace run -- ./app\n", .run = run);
+COMMAND(run, .operands = "[--] COMMAND [ARGUMENT...]",
+	.summary = "Run a job, trace it and sum up what it registered",
+	.examples = "  mrtrace run -- mpirun -np 2 ./app\n"
+		    "  srun mrtrace run -o traces -- ./app\n"
+		    "  mrtrace run --dry-run --policy 'dmabuf:mem=cuda' -- ./app\n",
+	.options = options, .options_first = true, .run = run);

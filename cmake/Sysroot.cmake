@@ -1,0 +1,11 @@
+# Builds libmrtrace.so against an older glibc than the tool's. scripts/release supplies one.
+set(MRTRACE_SYSROOT "" CACHE PATH "The glibc to build libmrtrace.so against")
+if(MRTRACE_SYSROOT)
+	foreach(target mrtrace_common mrtrace_shim)
+		# Only <infiniband/verbs.h> comes from the host.
+		target_compile_options(${target} PRIVATE --sysroot=${MRTRACE_SYSROOT} -idirafter/usr/include)
+	endforeach()
+	# Without -B and -L, gcc finds the host's start files and libc beside its own.
+	target_link_options(mrtrace_shim PRIVATE
+		--sysroot=${MRTRACE_SYSROOT} -B${MRTRACE_SYSROOT}/usr/lib64 -L${MRTRACE_SYSROOT}/usr/lib64)
+endif()
