@@ -70,8 +70,8 @@ static double time_stacks(size_t count, bool new_addresses)
 	spent = 0;
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < OWN_FRAMES; j++)
-			route[j] = (uint16_t)(new_addresses ? i * OWN_FRAMES + j :
-							      random_below(&random, FUNCTIONS));
+			route[j] = (uint16_t)(new_addresses ? i * OWN_FRAMES + j
+							    : random_below(&random, FUNCTIONS));
 		hops[route[0]](route + 1, OWN_FRAMES - 1);
 	}
 	return spent / (double)count;

@@ -1,6 +1,6 @@
 /*
- * bench_measure RUNS PRELOAD COMMAND...: prints the median seconds and the peak MiB of a command,
- * whose output it discards. PRELOAD may be empty.
+ * bench_measure RUNS PRELOAD COMMAND...: prints the median nanoseconds and the peak bytes of a
+ * command, whose output it discards. PRELOAD may be empty.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -16,7 +16,8 @@ enum { MAX_RUNS = 1000 };
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 int main(int argc, char **argv)
@@ -43,6 +44,6 @@ int main(int argc, char **argv)
 	}
 	qsort(times, runs, sizeof(*times), compare);
 	getrusage(RUSAGE_CHILDREN, &usage);
-	printf("%.7f %.1f\n", times[runs / 2] / 1e9, (double)usage.ru_maxrss / 1024);
+	printf("%.0f %ld\n", times[runs / 2], usage.ru_maxrss * 1024);
 	return 0;
 }

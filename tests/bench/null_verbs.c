@@ -11,6 +11,11 @@ union region {
 
 static __thread __attribute__((tls_model("initial-exec"))) union region *free_regions;
 
+const char *ibv_get_device_name(struct ibv_device *device)
+{
+	return device->name;
+}
+
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
 	static struct ibv_pd pd;
