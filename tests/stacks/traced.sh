@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Stacks as a user gets them: through the shim, from `mrtrace log`.
+
+registrations='[.[] | select(.call == "ibv_reg_mr") | .stack]'
+
+# agrees_with_gdb CASE COUNT: every frame's module, and the program's functions, files and lines.
+agrees_with_gdb() {
+	needs gdb
+	standins verbs
+	traced stack_caller "$1"
+	plain gdb -batch -nx -ex 'handle SIGUSR1 nostop' -x "$TESTS/stacks/frames.gdb" \
+		--args "$PROGRAMS/stack_caller" "$1" >gdb.log 2>&1
+	local name='def name: sub(".*/"; "");'
+	local frames='map(if (.module | name) == "stack_caller" and .file
+		then "\(.function | sub("[(<].*"; "") | sub(".*[ :]"; "")) \(.file | name):\(.line)"
+		else .module | name | sub("\\.so.*"; "") end) | join("\n")'
+	assert_eq "$(wc -l <gdb.json)" "$2"
+	diff -u <(jq -r "$name $frames" gdb.json) <(calls "$name ${registrations}[] | $frames")
+}
+
+test_optimised_c_and_threads_agree_with_gdb() {
+	agrees_with_gdb shapes 36
+}
+
+test_cxx_agrees_with_gdb() {
+	grep -q transport "$PROGRAMS/stack_caller" || skip "built without g++"
+	agrees_with_gdb objects 6
+	assert_calls 'any(.[].stack[]; .function // "" | test("transport::Channel<float>::open"))'
+}
+
+test_signal_handler_agrees_with_gdb() {
+	agrees_with_gdb signalled 1
+}
+
+test_first_call_on_the_smallest_stack() {
+	[[ ! $SANITIZE ]] || skip "a sanitizer needs a larger stack"
+	standins verbs
+	STANDIN_LOG='' traced stack_caller small-stack
+	assert_calls "$registrations"'[0] | any(.function == "just_register")'
+}
+
+test_no_cancellation_point() {
+	standins verbs
+	assert_eq "$(STANDIN_LOG='' STANDIN_NIC=unchecked traced stack_caller cancelled)" returned
+	assert_calls "$registrations"'[0] | any(.function == "register_while_cancelled")'
+}
+
+test_closed_and_reused_descriptors_are_left_alone() {
+	standins verbs
+	STANDIN_LOG='' traced stack_caller descriptors
+	assert_calls "$registrations"' | map(any(.function == "last_step")) | indices(true) | length' 36
+}
+
+test_stack_ends_at_a_missing_or_wrong_unwind_table() {
+	standins verbs
+	traced stack_caller without-tables
+	assert_calls "$registrations | map(last.function)" '["without_unwind_table","with_wrong_unwind_table"]'
+}
+
+modules="$registrations"'[0] | map(.module | select(test("plugin|stack_caller"))) | unique'
+
+test_modules_have_absolute_paths() {
+	standins verbs
+	cp "$PROGRAMS/stack_caller" .
+	cp "$LIBRARIES/libstack_wide.so" plugin.so
+	traced ./stack_caller relative
+	assert_calls "$modules" "[\"$PWD/plugin.so\",\"$PWD/stack_caller\"]"
+}
+
+test_program_started_by_the_loader() {
+	standins verbs
+	cp "$PROGRAMS/stack_caller" .
+	cp "$LIBRARIES/libstack_wide.so" plugin.so
+	traced "$(readelf -p .interp stack_caller | grep -o '/.*')" ./stack_caller relative
+	assert_calls "$modules" "[\"$PWD/plugin.so\",\"$PWD/stack_caller\"]"
+}
