@@ -22,12 +22,10 @@ start_lttng() {
 	[[ ! $lttng_pid ]] || return 0
 	export LTTNG_HOME=$SCRATCH/lttng
 	mkdir "$LTTNG_HOME"
-	lttng-sessiond --no-kernel --quiet --pidfile "$LTTNG_HOME/pid" &
-	lttng_pid=$!
-	until [[ -s $LTTNG_HOME/pid ]] && lttng list &>/dev/null; do
-		kill -0 "$lttng_pid" || die "lttng-sessiond did not start"
-		sleep 0.1
-	done
+	lttng-sessiond --no-kernel --group "$(id -gn)" --background --pidfile "$LTTNG_HOME/pid" \
+		&>lttng.log ||
+		die "lttng-sessiond did not start: $(<lttng.log)"
+	lttng_pid=$(<"$LTTNG_HOME/pid")
 	# Each processor gets a buffer that holds a whole run: 64 MiB, or 16 where there are many.
 	lttng --quiet create bench --output "$SCRATCH/textbook-trace"
 	lttng --quiet enable-channel --userspace --num-subbuf $(($(nproc --all) > 8 ? 4 : 16)) \
@@ -49,6 +47,6 @@ drain_lttng() {
 
 stop_lttng() {
 	[[ $lttng_pid ]] || return 0
-	kill "$lttng_pid"
-	wait "$lttng_pid" || true
+	kill "$lttng_pid" || true
+	timeout 10 tail --pid "$lttng_pid" -s 0.1 -f /dev/null || true
 }

@@ -2,6 +2,7 @@
 set breakpoint pending on
 set backtrace past-main on
 set startup-with-shell off
+handle SIGUSR1 nostop
 python
 import json
 
@@ -23,4 +24,3 @@ class Registration(gdb.Breakpoint):
 
 Registration("ibv_reg_mr", qualified=True)
 end
-run

@@ -3,13 +3,29 @@
 
 registrations='[.[] | select(.call == "ibv_reg_mr") | .stack]'
 
+# under_gdb CASE: without the shim.
+under_gdb() {
+	local options=(-batch -nx -x "$TESTS/stacks/frames.gdb" "$PROGRAMS/stack_caller")
+	if [[ ! $EMULATOR ]]; then
+		needs gdb
+		plain gdb "${options[@]}" -ex "run $1" >gdb.log 2>&1
+		return
+	fi
+	needs gdb-multiarch
+	# gdb 13 cannot read a signal frame that has SVE registers.
+	EMULATOR="$EMULATOR -cpu max,sve=off -g gdb.socket" plain stack_caller "$1" &
+	await test -S gdb.socket
+	gdb-multiarch "${options[@]}" -ex "set sysroot ${EMULATOR##* }" \
+		-ex "set solib-search-path $LD_LIBRARY_PATH" -ex 'target remote gdb.socket' \
+		-ex continue >gdb.log 2>&1
+	wait $!
+}
+
 # agrees_with_gdb CASE COUNT: every frame's module, and the program's functions, files and lines.
 agrees_with_gdb() {
-	needs gdb
 	standins verbs
+	under_gdb "$1"
 	traced stack_caller "$1"
-	plain gdb -batch -nx -ex 'handle SIGUSR1 nostop' -x "$TESTS/stacks/frames.gdb" \
-		--args "$PROGRAMS/stack_caller" "$1" >gdb.log 2>&1
 	local name='def name: sub(".*/"; "");'
 	local frames='map(if (.module | name) == "stack_caller" and .file
 		then "\(.function | sub("[(<].*"; "") | sub(".*[ :]"; "")) \(.file | name):\(.line)"
@@ -23,7 +39,7 @@ test_optimised_c_and_threads_agree_with_gdb() {
 }
 
 test_cxx_agrees_with_gdb() {
-	grep -q transport "$PROGRAMS/stack_caller" || skip "built without g++"
+	grep -q transport "$PROGRAMS/stack_caller" || skip "built without a C++ compiler"
 	agrees_with_gdb objects 6
 	assert_calls 'any(.[].stack[]; .function // "" | test("transport::Channel<float>::open"))'
 }
