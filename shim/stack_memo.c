@@ -41,8 +41,8 @@ struct memo {
 	uintptr_t pc;
 	uint16_t fork_index;
 	uint16_t count;
-	uint16_t register_index; /* of the anchor that is in no slot but the caller's fp, or `count`
-				  */
+	uint16_t first_anchor;	 /* or `count` */
+	bool anchored_by_caller; /* the first anchor is in no slot, but the caller's fp */
 	uint64_t checks[];
 };
 
@@ -58,14 +58,33 @@ static uint64_t key_of(struct fork fork)
 	return place * UINT64_C(0xff51afd7ed558ccd) ^ MRT_FRAME_OFFSET(fork.value);
 }
 
+static const uintptr_t *slot_at(size_t offset, uintptr_t origin)
+{
+	return (const uintptr_t *)(origin + offset * (sizeof(uintptr_t) / 2));
+}
+
 static const uintptr_t *slot_of(uint64_t check, uintptr_t origin)
 {
-	return (const uintptr_t *)(origin + (check & OFFSET_MASK) * (sizeof(uintptr_t) / 2));
+	return slot_at(check & OFFSET_MASK, origin);
 }
 
 /* The index of the first return address from `index` on that differs, or `end`. */
 MRT_READS_STACK static inline size_t compare(const uint64_t *checks, size_t index, size_t end,
-					     uintptr_t *origin)
+					     uintptr_t origin)
+{
+#pragma GCC unroll 4
+	for (; index < end; index++) {
+		uint16_t offset = (uint16_t)checks[index];
+
+		if ((*slot_at(offset, origin) << VALUE_SHIFT | offset) != checks[index])
+			break;
+	}
+	return index;
+}
+
+/* The same where there may be anchors, which takes twice as long. */
+MRT_READS_STACK static inline size_t compare_anchored(const uint64_t *checks, size_t index,
+						      size_t end, uintptr_t *origin)
 {
 	/* Both kinds of check take one path while they hold. */
 	uintptr_t relative_to[] = { 0, [ANCHOR] = *origin };
@@ -87,13 +106,14 @@ MRT_READS_STACK static inline size_t compare(const uint64_t *checks, size_t inde
 static inline size_t follow(const struct memo *memo, size_t index, const struct mrt_caller *caller,
 			    uintptr_t *origin)
 {
-	if (index <= memo->register_index) {
-		index = compare(memo->checks, index, memo->register_index, origin);
-		if (index < memo->register_index || index == memo->count)
+	if (index <= memo->first_anchor) {
+		index = compare(memo->checks, index, memo->first_anchor, *origin);
+		if (index < memo->first_anchor || index == memo->count)
 			return index;
-		*origin = caller->fp - (memo->checks[index++] >> VALUE_SHIFT);
+		if (memo->anchored_by_caller)
+			*origin = caller->fp - (memo->checks[index++] >> VALUE_SHIFT);
 	}
-	return compare(memo->checks, index, memo->count, origin);
+	return compare_anchored(memo->checks, index, memo->count, origin);
 }
 
 MRT_READS_STACK static struct memo *search(const struct mrt_caller *caller)
@@ -151,8 +171,10 @@ static bool encode(const struct mrt_walk *walk, uintptr_t sp, struct memo *memo)
 
 		if (offset > OFFSET_MASK || (read->is_anchor && read->value < sp))
 			return false;
-		if (!read->slot)
-			memo->register_index = i;
+		if (read->is_anchor && i < memo->first_anchor) {
+			memo->first_anchor = i;
+			memo->anchored_by_caller = !read->slot;
+		}
 		memo->checks[i] = read->is_anchor
 					  ? (read->value - sp) << VALUE_SHIFT | offset | ANCHOR
 					  : read->value << VALUE_SHIFT | offset;
@@ -180,7 +202,7 @@ void mrt_memo_add(const struct mrt_caller *caller, const struct mrt_walk *walk,
 			       .pc = caller->pc,
 			       .fork_index = (uint16_t)dead_end.index,
 			       .count = count,
-			       .register_index = count };
+			       .first_anchor = count };
 	if (!encode(walk, caller->sp, memo) || !mrt_map_put(&memos, key, memo))
 		mrt_free(memo, memo_size(count));
 }

@@ -239,8 +239,7 @@ void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
 			walk->frames[walk->depth++] = site->frame;
 		if (site->rule.return_address.base == MRT_BASE_UNDEFINED)
 			return;
-		/* A last frame without a rule is left to fail: its code may be in no library yet.
-		 */
+		/* A last frame without a rule must fail: its code may be in no library yet. */
 		if (steps == MRT_MAX_FRAMES && site->rule.cfa.base != MRT_BASE_UNKNOWN)
 			return;
 		/* A stack that does not end properly may have been read past its top. */

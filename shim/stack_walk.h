@@ -13,8 +13,7 @@
 struct mrt_stack_read {
 	uintptr_t slot; /* 0 for the caller's frame pointer register */
 	uintptr_t value;
-	bool is_anchor; /* a frame pointer, which later slots are relative to; or a return address
-			 */
+	bool is_anchor; /* a frame pointer that later slots go by; otherwise a return address */
 };
 
 struct mrt_walk {

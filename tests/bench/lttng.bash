@@ -23,8 +23,7 @@ start_lttng() {
 	export LTTNG_HOME=$SCRATCH/lttng
 	mkdir "$LTTNG_HOME"
 	lttng-sessiond --no-kernel --group "$(id -gn)" --background --pidfile "$LTTNG_HOME/pid" \
-		&>lttng.log ||
-		die "lttng-sessiond did not start: $(<lttng.log)"
+		&>lttng.log || die "lttng-sessiond did not start: $(<lttng.log)"
 	lttng_pid=$(<"$LTTNG_HOME/pid")
 	# Each processor gets a buffer that holds a whole run: 64 MiB, or 16 where there are many.
 	lttng --quiet create bench --output "$SCRATCH/textbook-trace"

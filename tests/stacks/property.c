@@ -251,8 +251,7 @@ static void deep(void)
 		errx(1, "only %zu stacks were remembered", remembered);
 }
 
-/* One stack is unwound once, whatever its frames' sizes and its thread, and takes no more memory.
- */
+/* A stack is unwound and stored once, whatever its frames' sizes and its thread. */
 static void bounded(void)
 {
 	enum { LENGTH = 20, REPEATS = 100 };
