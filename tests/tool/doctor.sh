@@ -188,6 +188,6 @@ vm_test_a_user_with_a_low_limit() {
 	assert_grep 'host pinned +yes' stdout
 	assert_status 1 prlimit --memlock=0 "${as_user[@]}"
 	assert_grep 'host pinned +no .*EPERM' stdout
-	assert_grep 'fix .*limits.conf' stdout
+	assert_grep 'fix .*hard limit is too low' stdout
 	assert_status 0 "${as_user[@]}"
 }
