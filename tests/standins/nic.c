@@ -190,8 +190,9 @@ static void take_time(const char *operation)
 {
 	uint64_t ns;
 
+	/* The stand-in's only cancellation point. */
 	while (!strcmp(option_text(NIC, "hang").text, operation))
-		syscall(SYS_nanosleep, &(struct timespec){ .tv_sec = 60 }, NULL);
+		pause();
 	if (mrt_parse_duration(option_text(NIC, "delay").text, &ns) && !strcmp(operation, "reg"))
 		syscall(SYS_nanosleep,
 			&(struct timespec){ (long)(ns / 1000000000), (long)(ns % 1000000000) },

@@ -1,0 +1,23 @@
+enable_language(CXX)
+
+add_library(hazard-verbs SHARED verbs.c)
+add_library(hazard-early SHARED early.c)
+add_executable(hazard hazard.c threads.c processes.c descriptors.c hooks.c)
+add_executable(hazard-lifetime lifetime.c)
+add_executable(hazard-exceptions exceptions.cpp)
+set(users hazard-early hazard hazard-lifetime hazard-exceptions)
+
+if(NOT MRTRACE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+	add_executable(hazard-asan lifetime.c)
+	target_compile_options(hazard-asan PRIVATE -fsanitize=address)
+	target_link_options(hazard-asan PRIVATE -fsanitize=address)
+	target_link_libraries(hazard-asan PRIVATE hazard-early)
+	list(APPEND users hazard-asan)
+endif()
+
+target_link_libraries(hazard-lifetime PRIVATE hazard-early)
+mrtrace_test_binary(hazard-verbs)
+foreach(target IN LISTS users)
+	target_link_libraries(${target} PRIVATE hazard-verbs)
+	mrtrace_test_binary(${target})
+endforeach()

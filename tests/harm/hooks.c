@@ -1,0 +1,57 @@
+/* UCX's memory hooks, used as its registration cache does: unmapping releases a region. */
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include "hazard.h"
+
+/* From ucm/api/ucm.h. */
+enum { UCM_EVENT_VM_MAPPED = 1 << 16, UCM_EVENT_VM_UNMAPPED = 1 << 17 };
+typedef void ucm_callback(int event, void *details, void *argument);
+
+/* glibc declares that munmap never calls back. */
+static struct ibv_mr *volatile cached;
+static volatile size_t events;
+
+static void on_event(int event, void *details, void *argument)
+{
+	struct ibv_mr *region = cached;
+
+	events++;
+	if (event == UCM_EVENT_VM_UNMAPPED && region) {
+		cached = NULL;
+		release(region);
+	}
+}
+
+static void install_hooks(size_t unused)
+{
+	void *library = dlopen("libucs.so.0", RTLD_NOW);
+	signed char (*set_handler)(int events, int priority, ucm_callback *callback,
+				   void *argument);
+
+	if (!library)
+		errx(77, "%s", dlerror());
+	set_handler = dlsym(library, "ucm_set_event_handler");
+	REQUIRE(set_handler(UCM_EVENT_VM_MAPPED | UCM_EVENT_VM_UNMAPPED, 0, on_event, NULL) == 0);
+}
+
+static void release_by_unmapping(size_t length)
+{
+	void *pages = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	cached = acquire(length);
+	munmap(pages, length);
+	REQUIRE(!cached);
+}
+
+static void print_events(size_t unused)
+{
+	printf("%zu memory events\n", events);
+}
+
+const struct hazard hook_hazards[] = {
+	{ "ucx-hooks", install_hooks },
+	{ "unmap", release_by_unmapping },
+	{ "events", print_events },
+	{ 0 },
+};
