@@ -17,7 +17,7 @@ nccl_job() {
 	rm -f nccl.id
 	for rank in 0 1; do
 		traced "${NCCL_SETTINGS[@]}" "NCCL_HOSTID=host$rank" "RANK=$rank" WORLD_SIZE=2 "$@" \
-			nccl-init "$rank" 2 nccl.id >"nccl.$rank.log" 2>&1 &
+			nccl-init "$rank" 2 nccl.id "smaps.$rank" >"nccl.$rank.log" 2>&1 &
 		ranks+=($!)
 	done
 	for pid in "${ranks[@]}"; do

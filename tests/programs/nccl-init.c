@@ -1,4 +1,7 @@
-/* usage: nccl-init RANK RANKS ID-FILE. One rank creates and destroys an NCCL communicator. */
+/*
+ * usage: nccl-init RANK RANKS ID-FILE SMAPS-FILE
+ * One rank creates and destroys an NCCL communicator.
+ */
 #include <dlfcn.h>
 #include <err.h>
 #include <stdio.h>
@@ -45,13 +48,26 @@ static struct unique_id share_id(int rank, const char *path)
 	return id;
 }
 
+/* Saves the memory map of a connected rank. */
+static void save_mappings(const char *path)
+{
+	FILE *from = fopen("/proc/self/smaps", "r"), *to = fopen(path, "w");
+
+	if (!from || !to)
+		err(1, "%s", path);
+	for (int byte; (byte = getc(from)) != EOF;)
+		putc(byte, to);
+	fclose(from);
+	fclose(to);
+}
+
 int main(int argc, char **argv)
 {
 	void *communicator;
 	int rank, ranks;
 
-	if (argc != 4)
-		errx(2, "usage: nccl-init RANK RANKS ID-FILE");
+	if (argc != 5)
+		errx(2, "usage: nccl-init RANK RANKS ID-FILE SMAPS-FILE");
 	rank = (int)strtol(argv[1], NULL, 10);
 	ranks = (int)strtol(argv[2], NULL, 10);
 	nccl = dlopen(getenv("TEST_NCCL") ?: "libnccl.so.2", RTLD_NOW);
@@ -61,6 +77,7 @@ int main(int argc, char **argv)
 	alarm(90); /* a rank whose peer failed would wait for ever */
 	NCCL(ncclCommInitRank, (void **, int, struct unique_id, int), &communicator, ranks,
 	     share_id(rank, argv[3]), rank);
+	save_mappings(argv[4]);
 	NCCL(ncclCommDestroy, (void *), communicator);
 	return 0;
 }

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# rdma-core's own Python tests, from Debian's package, end alike with and without the shim.
+
+SUITE=/usr/share/doc/rdma-core/tests
+
+# outcomes plain|traced: one line for each test.
+outcomes() {
+	"$1" MRTRACE_QUIET=1 /usr/bin/python3 tests/run_tests.py --dev rxe0 --gid 1 -v \
+		>"$1.log" 2>&1 || true
+	grep -E '^test_| \.\.\. |^(OK|FAILED)' "$1.log" >"$1.outcomes"
+}
+
+vm_test_same_results() {
+	[[ -f $SUITE/run_tests.py ]] || skip "the rdma-core package's tests are not in $SUITE"
+	cp -r "$SUITE" .
+	gunzip tests/*.gz
+	outcomes plain
+	outcomes traced
+	diff plain.outcomes traced.outcomes
+	(($(grep -c ' ok$' traced.outcomes) >= 60)) || fail "too few passed:" "$(tail traced.log)"
+	assert_report '.totals | .registrations > 20 and .failures > 0'
+	tail -n 3 traced.log
+}
