@@ -80,6 +80,19 @@ static enum verdict outside_dmabuf(const struct failure *f)
 	return size ? RULED_OUT : UNDECIDED;
 }
 
+static enum verdict misaligned_iova(const struct failure *f)
+{
+	uint64_t iova = mrt_call_iova(f->call);
+	enum mrt_call_id call = f->call->begin.call;
+
+	if ((call != MRT_CALL_IBV_REG_MR_IOVA && call != MRT_CALL_IBV_REG_MR_IOVA2 &&
+	     call != MRT_CALL_IBV_REG_MR_EX) ||
+	    !((iova ^ f->addr) % page_size(f)))
+		return UNDECIDED;
+	return BECAUSE(f, "iova %#" PRIx64 " and address %#" PRIx64 " differ within a page", iova,
+		       f->addr);
+}
+
 static enum verdict no_dmabuf_verb(const struct failure *f)
 {
 	if (f->call->begin.call == MRT_CALL_MLX5DV_REG_DMABUF_MR &&
@@ -123,6 +136,8 @@ const struct check mrt_argument_checks[] = {
 	  .fix = "Skip empty buffers: only some devices accept them" },
 	{ MRT_CAUSE_ZERO_LENGTH, EXPORT, { CUDA_INVALID_VALUE }, 0, zero_length,
 	  .fix = "Skip empty buffers" },
+	{ MRT_CAUSE_BAD_IOVA, VERBS_PIN | ON_DEMAND, { EINVAL }, 0, misaligned_iova,
+	  .fix = "Give the iova the same offset in its page as the address has" },
 	{ MRT_CAUSE_BAD_ACCESS_FLAGS, VERBS_REGION, { EINVAL }, 0, invalid_access,
 	  .fix = "Add IBV_ACCESS_LOCAL_WRITE to the access flags" },
 	{ MRT_CAUSE_BAD_ACCESS_FLAGS, ON_DEMAND, { EOPNOTSUPP, EINVAL }, MRT_SEEN_DEVICE, no_odp,
@@ -131,7 +146,7 @@ const struct check mrt_argument_checks[] = {
 	  .fix = "Register without IBV_ACCESS_REMOTE_ATOMIC" },
 	{ MRT_CAUSE_DMABUF_RANGE, DMABUF, { EINVAL }, 0, outside_dmabuf,
 	  .fix = "Export the buffer rounded out to whole pages, and pass its offset in that export",
-	  .policy = "rescue" },
+	  .policy = "rescue", .consults = MRT_SEEN_OBJECT },
 	{ MRT_CAUSE_DMABUF_RANGE, DMABUF, { EBADF, EINVAL }, MRT_SEEN_OBJECT, bad_descriptor,
 	  .fix = "Check that the export succeeded, and close its descriptor only after registering" },
 	{ MRT_CAUSE_DMABUF_UNUSABLE, DMABUF, { EOPNOTSUPP, EPROTONOSUPPORT }, 0, no_dmabuf_verb,

@@ -55,6 +55,7 @@ struct check {
 	/* `run` may set these instead. */
 	const char *fix;
 	const char *policy;
+	uint32_t consults; /* more groups that it reads if they were seen */
 };
 
 /* Each list ends with a zeroed row. */

@@ -67,9 +67,9 @@ static enum verdict no_peermem(const struct failure *f)
 	if (has_peermem(f))
 		return RULED_OUT;
 	offer_dmabuf(f);
-	FIX(f, "As root on the %s: modprobe nvidia-peermem%s%s",
+	FIX(f, "As root on the %s: modprobe nvidia-peermem (it needs NVIDIA's OFED)%s%s",
 	    contained ? "host, outside the container" : "host",
-	    f->evidence->traits & MRT_TRAIT_KUBERNETES ? " (GPU Operator: driver.rdma.enabled=true)"
+	    f->evidence->traits & MRT_TRAIT_KUBERNETES ? "; GPU Operator: driver.rdma.enabled=true"
 						       : "",
 	    f->diagnosis->policy ? ". Or register with ibv_reg_dmabuf_mr, which needs no module"
 				 : "");
@@ -168,7 +168,7 @@ const struct check mrt_gpu_checks[] = {
 	  .fix = CHECK_THE_RANGE },
 	{ MRT_CAUSE_GDR_ALIGNMENT, GDR_PIN | GDR_MAP, { EINVAL }, 0, unaligned_gdr,
 	  .fix = "Round the address down and the length up to 64 KiB, for the pin and the map alike",
-	  .policy = "no-gdrcopy" },
+	  .policy = "no-gdrcopy", .consults = MRT_SEEN_OBJECT },
 
 	{ MRT_CAUSE_NO_CUDA_CONTEXT, EXPORT, { CUDA_INVALID_CONTEXT }, 0, no_context,
 	  .fix = "Call cudaSetDevice or cuCtxSetCurrent in that thread first" },

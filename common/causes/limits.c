@@ -158,14 +158,14 @@ static enum verdict nic_limit(const struct failure *f)
 // clang-format off
 const struct check mrt_limit_checks[] = {
 	{ MRT_CAUSE_MEMLOCK_LIMIT, VERBS_PIN | QUEUE, { ENOMEM, EPERM }, MRT_SEEN_MEMLOCK,
-	  .run = memlock },
+	  .run = memlock, .consults = MRT_SEEN_DEVICE },
 	{ MRT_CAUSE_MAP_COUNT_LIMIT, HOST_PIN | QUEUE | GDR_MAP, { ENOMEM, EAGAIN }, MRT_SEEN_MAP_COUNT,
-	  .run = map_count },
+	  .run = map_count, .consults = MRT_SEEN_FORK },
 	{ MRT_CAUSE_FD_LIMIT, EXPORT, { 0 }, MRT_SEEN_FILES, .run = fd_limit },
 	{ MRT_CAUSE_FD_LIMIT, ANY_BUT_EXPORT, { EMFILE }, MRT_SEEN_FILES, .run = fd_limit },
 	{ MRT_CAUSE_BAR1_EXHAUSTED, GPU_PIN | GDR_PIN | DMABUF, { EFAULT, ENOMEM }, MRT_SEEN_BAR1, bar1,
 	  .fix = "Register less GPU memory at a time (UCX_CUDA_COPY_REG_WHOLE_ALLOC=off), or turn on "
-		 "Resizable BAR in the firmware" },
+		 "Resizable BAR in the firmware", .consults = MRT_SEEN_GPU },
 	{ MRT_CAUSE_NIC_LIMIT, VERBS_REGION, { ENOMEM, EINVAL, EIO, EAGAIN, ENOSPC }, MRT_SEEN_DEVICE,
 	  nic_limit, .fix = "Register fewer, larger buffers, or cap the cache: UCX_RCACHE_MAX_REGIONS, "
 			    "FI_MR_CACHE_MAX_COUNT" },

@@ -32,17 +32,27 @@ static enum verdict unmapped(const struct failure *f)
 /* A hole is refused as too much to pin, or by fork protection, before any page is looked at. */
 static enum verdict unmapped_in_disguise(const struct failure *f)
 {
-	bool disguised =
-		is_absurd(f) || (f->error == ENOMEM &&
-				 (shows(f, MRT_FACT_FORK_PROTECTION) || mrt_exceeds_memlock(f)));
+	bool is_refused =
+		f->error == ENOMEM ? mrt_exceeds_memlock(f) || is_absurd(f) : is_absurd(f);
 
-	return disguised && shows(f, MRT_FACT_UNMAPPED) ? unmapped(f) : UNDECIDED;
+	if (shows(f, MRT_FACT_UNMAPPED))
+		is_refused |= f->error == ENOMEM && shows(f, MRT_FACT_FORK_PROTECTION);
+	else if (!shows(f, MRT_FACT_NO_ACCESS))
+		return UNDECIDED;
+	return is_refused ? unmapped(f) : UNDECIDED;
 }
 
 static enum verdict read_only(const struct failure *f)
 {
 	if (!shows(f, MRT_FACT_READ_ONLY))
 		return RULED_OUT;
+	if (!(f->access & MRT_ACCESS_WRITES)) {
+		FIX(f, "Map it MAP_PRIVATE, or copy the data");
+		return BECAUSE(f,
+			       "%#" PRIx64 " is a shared read-only mapping, which Linux before 6.2 "
+			       "does not pin even for reading",
+			       f->evidence->fault);
+	}
 	return BECAUSE(f, "it asks for write access, and the memory at %#" PRIx64 " is read-only",
 		       f->evidence->fault);
 }
@@ -108,7 +118,7 @@ const struct check mrt_mapping_checks[] = {
 	{ MRT_CAUSE_UNMAPPED_RANGE, HOST_PIN, { EFAULT }, MRT_SEEN_RANGE, unmapped,
 	  .fix = CHECK_THE_RANGE },
 	{ MRT_CAUSE_UNMAPPED_RANGE, HOST_PIN, { ENOMEM, EINVAL }, MRT_SEEN_RANGE, unmapped_in_disguise,
-	  .fix = CHECK_THE_RANGE },
+	  .fix = CHECK_THE_RANGE, .consults = MRT_SEEN_FORK | MRT_SEEN_MEMLOCK },
 	{ MRT_CAUSE_READ_ONLY_MAPPING, HOST_PIN, { EFAULT }, MRT_SEEN_RANGE, read_only,
 	  .fix = "Copy the data to writable memory, or ask for no write access: a send buffer needs none" },
 	{ MRT_CAUSE_FILE_BACKED_MAPPING, HOST_PIN, { EFAULT }, MRT_SEEN_RANGE, file_backed,

@@ -50,14 +50,28 @@ static enum subject subject_of(const struct mrt_call *call)
 	}
 }
 
-static bool applies(const struct check *check, const struct failure *failure)
+static bool concerns(const struct check *check, enum subject subject, unsigned int error)
 {
-	if (!(check->subjects & failure->subject) || check->needs & ~failure->evidence->seen)
+	if (!(check->subjects & subject))
 		return false;
 	for (size_t i = 0; i < MRT_COUNT_OF(check->errors); i++)
-		if (check->errors[i] == failure->error)
+		if (check->errors[i] == error)
 			return true;
 	return !check->errors[0];
+}
+
+uint32_t mrt_evidence_wanted(const struct mrt_call *call)
+{
+	enum subject subject = subject_of(call);
+	uint32_t wanted = 0;
+
+	if (call->begin.marks & (MRT_MARK_PROBE | MRT_MARK_INJECTED))
+		return 0;
+	for (size_t i = 0; i < MRT_COUNT_OF(check_lists); i++)
+		for (const struct check *check = check_lists[i]; check->run; check++)
+			if (concerns(check, subject, call->end.error))
+				wanted |= check->needs | check->consults;
+	return wanted;
 }
 
 static const struct check *run_checks(const struct failure *failure)
@@ -66,7 +80,8 @@ static const struct check *run_checks(const struct failure *failure)
 
 	for (size_t i = 0; i < MRT_COUNT_OF(check_lists); i++) {
 		for (const struct check *check = check_lists[i]; check->run; check++) {
-			if (!applies(check, failure))
+			if (!concerns(check, failure->subject, failure->error) ||
+			    check->needs & ~failure->evidence->seen)
 				continue;
 			diagnosis->policy = check->policy;
 

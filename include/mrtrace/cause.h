@@ -56,7 +56,8 @@ enum mrt_severity {
 	CAUSE(NO_CUDA_CONTEXT,     "no-cuda-context",     ERROR,   "a thread without a CUDA context") \
 	CAUSE(REGION_IN_USE,       "region-in-use",       ERROR,   "a region that is still in use") \
 	CAUSE(UNSUPPORTED_CALL,    "unsupported-call",    ERROR,   "a call that the driver lacks") \
-	CAUSE(UNEXAMINED,          "unexamined",          INFO,    "a repeat that was not examined")
+	CAUSE(UNEXAMINED,          "unexamined",          INFO,    "a repeat that was not examined") \
+	CAUSE(BAD_IOVA,            "bad-iova",            ERROR,   "a misaligned iova")
 // clang-format on
 
 #define MRT_CAUSE_ID(id, ...) MRT_CAUSE_##id,
@@ -74,9 +75,16 @@ extern const char *const mrt_severity_names[MRT_SEVERITY_COUNT];
 /* The cause with this name, in any case, or MRT_CAUSE_NONE. */
 enum mrt_cause mrt_cause_by_name(const char *name);
 
-/* The cause of a call that has ended: NONE unless it failed and is no probe. Evidence may be NULL.
- */
+/* The groups of evidence (enum mrt_seen) that could tell why this call failed. */
+uint32_t mrt_evidence_wanted(const struct mrt_call *call);
+
+/* The cause of an ended call: NONE unless it failed and is no probe. Evidence may be NULL. */
 enum mrt_cause mrt_cause_pick(const struct mrt_call *call);
+
+/* The access flags for which the kernel pins memory for writing. */
+#define MRT_ACCESS_WRITES \
+	(MRT_ACCESS_LOCAL_WRITE | MRT_ACCESS_REMOTE_WRITE | MRT_ACCESS_REMOTE_ATOMIC | \
+	 MRT_ACCESS_MW_BIND)
 
 enum { MRT_MAX_SENTENCE = 400 };
 
@@ -85,8 +93,7 @@ struct mrt_diagnosis {
 	enum mrt_cause cause;
 	char what[120];		    /* "ibv_reg_mr(64 MiB) failed with ENOMEM" */
 	char why[MRT_MAX_SENTENCE]; /* a clause that follows it and a colon */
-	char fix[MRT_MAX_SENTENCE]; /* sentences; the last has no full stop, as it may be a command
-				     */
+	char fix[MRT_MAX_SENTENCE]; /* sentences; the last, often a command, has no full stop */
 	const char *policy;	    /* rules that would work around it, or NULL */
 	uint64_t ruled_out; /* a bit for each cause that could give this error and did not */
 };

@@ -38,6 +38,14 @@ enum mrt_cuda_device_attribute {
 enum { MRT_CUDA_MEMORY_HOST = 1, MRT_CUDA_MEMORY_DEVICE = 2 };
 enum { MRT_CUDA_HANDLE_DMABUF = 1 };
 
+/* CUmemAllocationProp. */
+struct mrt_cuda_allocation_properties {
+	uint64_t type_and_location[3];
+	uint8_t compression;
+	uint8_t rdma_capable;
+	uint8_t reserved[6];
+};
+
 // clang-format off
 /* FUNCTION(member, symbol, parameters). All return a CUresult. */
 #define MRT_CUDA_FUNCTIONS(FUNCTION) \
@@ -47,6 +55,10 @@ enum { MRT_CUDA_HANDLE_DMABUF = 1 };
 		 (void *handle, uint64_t start, size_t size, int type, unsigned long long flags)) \
 	FUNCTION(address_range, cuMemGetAddressRange_v2, \
 		 (uint64_t *base, size_t *size, uint64_t pointer)) \
+	FUNCTION(allocation_retain, cuMemRetainAllocationHandle, (uint64_t *handle, uint64_t pointer)) \
+	FUNCTION(allocation_properties, cuMemGetAllocationPropertiesFromHandle, \
+		 (struct mrt_cuda_allocation_properties *properties, uint64_t handle)) \
+	FUNCTION(allocation_release, cuMemRelease, (uint64_t handle)) \
 	FUNCTION(device_count, cuDeviceGetCount, (int *count)) \
 	FUNCTION(device_get, cuDeviceGet, (int *device, int ordinal)) \
 	FUNCTION(device_attribute, cuDeviceGetAttribute, (int *value, int attribute, int device)) \

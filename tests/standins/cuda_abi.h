@@ -92,6 +92,7 @@ struct cuda_access {
 	FUNCTION(cuMemCreate, , void **handle, size_t size, const struct cuda_allocation_properties *properties, uint64_t flags) \
 	FUNCTION(cuMemRelease, , void *handle) \
 	FUNCTION(cuMemRetainAllocationHandle, , void **handle, void *addr) \
+	FUNCTION(cuMemGetAllocationPropertiesFromHandle, , struct cuda_allocation_properties *properties, void *handle) \
 	FUNCTION(cuMemMap, , void *addr, size_t size, size_t offset, void *handle, uint64_t flags) \
 	FUNCTION(cuMemUnmap, , void *addr, size_t size) \
 	FUNCTION(cuMemSetAccess, , void *addr, size_t size, const struct cuda_access *access, size_t count) \

@@ -188,6 +188,20 @@ int cuMemRetainAllocationHandle(void **handle, void *addr)
 	return 0;
 }
 
+int cuMemGetAllocationPropertiesFromHandle(struct cuda_allocation_properties *properties,
+					   void *handle)
+{
+	const struct block *block = handle;
+
+	*properties = (struct cuda_allocation_properties){
+		.type = 1,
+		.location = { block->kind == VMM ? CUDA_LOCATION_DEVICE : CUDA_LOCATION_HOST_NUMA,
+			      block->ordinal },
+		.rdma_capable = block->rdma_capable,
+	};
+	return 0;
+}
+
 int cuMemRelease(void *handle)
 {
 	free(handle);
@@ -298,7 +312,8 @@ static bool can_export(char *addr, size_t size)
 
 	if (!size || ((uintptr_t)addr | size) % page)
 		return false;
-	/* Driver 580 exports pool memory only from its start, and crashes on a range past its end. */
+	/* Driver 580 exports pool memory only from its start, and crashes on a range past its end.
+	 */
 	if (block.kind == POOL && addr != block.base)
 		return false;
 	if (block.kind == POOL && size > round_up(block.size, page))
