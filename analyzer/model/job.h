@@ -196,6 +196,8 @@ void job_totals_add(struct job_totals *totals, const struct mrt_tally_event *tal
 bool job_tally_failed(const struct mrt_tally_event *tally);
 bool job_call_failed(const struct mrt_call *call);
 bool job_peak_is_exact(const struct job *job);
+/* False for a usage of nothing but probes, or of calls that take no path: views leave it out. */
+bool job_usage_matters(const struct job_usage *usage);
 
 /* "MPI_Send < exchange (halo.c:41) < main (halo.c:90)". It is the same in every run of a build. */
 const char *job_site_name(struct job_site *site);

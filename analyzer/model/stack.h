@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct binary;
 struct job_site;
 struct stack_table;
 
@@ -16,7 +17,8 @@ struct job_module {
 
 	const char *file; /* private from here on: the path as it was recorded */
 	struct stack_table *table;
-	uint32_t number;
+	uint64_t loaded;
+	struct binary *binary;
 };
 
 /* One function of a frame. */

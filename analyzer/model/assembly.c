@@ -1,0 +1,325 @@
+/* Puts the events of each thread together into calls, and restarts from checkpoints. */
+#include "model/assembly.h"
+
+#include "mrtrace/policy.h"
+
+/* Far more than a process has threads. It bounds the search for a thread's call. */
+enum { MOST_IN_FLIGHT = 4096 };
+
+struct pending {
+	struct job_call call;	 /* first, as the process's `in_flight` points here */
+	struct job_call *region; /* that a release is ending */
+	struct mrt_evidence_event evidence;
+	struct mrt_rewrite_event rewrites[MRT_MAX_RULES];
+};
+
+static struct pending *pending_of(const struct job_process *process, uint32_t thread)
+{
+	for (guint i = process->in_flight->len; i--;) {
+		struct pending *pending = process->in_flight->pdata[i];
+
+		if (pending->call.call.thread == thread)
+			return pending;
+	}
+	return NULL;
+}
+
+static void retire(struct job_process *process, struct pending *pending)
+{
+	struct assembly *assembly = process->assembly;
+
+	g_ptr_array_remove(process->in_flight, pending);
+	if (assembly->recalling == pending)
+		assembly->recalling = NULL;
+	if (assembly->spare)
+		g_free(pending);
+	else
+		assembly->spare = pending;
+}
+
+/* An in-flight recall lives on among the thread's calls; any other ends with its events. */
+static void stop_recalling(struct job_process *process)
+{
+	struct assembly *assembly = process->assembly;
+
+	if (assembly->recalling && assembly->recall.role != MRT_RECALL_IN_FLIGHT)
+		retire(process, assembly->recalling);
+	assembly->recalling = NULL;
+}
+
+static void forget_calls_in_flight(struct job_process *process)
+{
+	stop_recalling(process);
+	while (process->in_flight->len)
+		retire(process, process->in_flight->pdata[0]);
+}
+
+void assembly_note_gap(struct job_process *process)
+{
+	forget_calls_in_flight(process);
+	process->assembly->has_gap = true;
+	process->assembly->lacks_regions = true;
+}
+
+static void restore_levels(struct job_process *process)
+{
+	if (process->assembly->awaits_levels)
+		ledger_restore_levels(process, process->last_time);
+	process->assembly->awaits_levels = false;
+}
+
+void assembly_pause(struct job_process *process)
+{
+	/* A running process may be in the middle of writing a checkpoint. */
+	if (process->assembly->is_alive)
+		return;
+	restore_levels(process);
+	if (process->assembly->has_exited)
+		ledger_leave_job(process, process->last_time);
+}
+
+void assembly_clear(struct job_process *process)
+{
+	forget_calls_in_flight(process);
+	g_free(process->assembly->spare);
+}
+
+/*
+ * Another thread may be given the same handle before a release has returned, so a release takes
+ * its region when it begins. Of two that race for one region, the second gets none.
+ */
+static void bind_region(struct job_process *process, struct pending *release)
+{
+	struct job_call *region = ledger_region(process, release->call.call.arguments.target);
+
+	for (guint i = 0; region && i < process->in_flight->len; i++)
+		if (((struct pending *)process->in_flight->pdata[i])->region == region)
+			return;
+	if (!region)
+		return;
+	release->region = region;
+	mrt_call_inherit(&release->call.call, &region->call);
+	release->call.device = region->device;
+}
+
+static struct pending *start_call(struct job_process *process, const struct mrt_event *event)
+{
+	struct assembly *assembly = process->assembly;
+	struct pending *pending = g_steal_pointer(&assembly->spare) ?: g_new(struct pending, 1);
+	struct mrt_call *call = &pending->call.call;
+
+	pending->call = (struct job_call){ .process = process };
+	pending->region = NULL;
+	call->began = event->header.time;
+	call->thread = event->header.thread;
+	call->rewrites = pending->rewrites;
+	call->arguments.fd = -1;
+	if (event->id == MRT_EVENT_BEGIN) {
+		call->begin = event->begin;
+		pending->call.device = assembly->devices[event->begin.device];
+	} else {
+		call->begin.call = event->release.call;
+		call->begin.marks = event->release.marks;
+		call->begin.stack = event->release.stack;
+		call->arguments.target = event->release.handle;
+	}
+	pending->call.stack = process_stack(process, call->begin.stack);
+	return pending;
+}
+
+static void begin_recall(struct job_process *process, const struct mrt_event *event)
+{
+	struct assembly *assembly = process->assembly;
+	const struct mrt_recall_event *recall = &assembly->recall;
+	bool is_in_flight = recall->role == MRT_RECALL_IN_FLIGHT;
+
+	stop_recalling(process);
+	if (is_in_flight && (process->in_flight->len >= MOST_IN_FLIGHT ||
+			     pending_of(process, recall->caller)))
+		return;
+
+	struct pending *pending = start_call(process, event);
+
+	pending->call.call.began = recall->began;
+	pending->call.call.thread = recall->caller;
+	if (event->id == MRT_EVENT_RELEASE)
+		bind_region(process, pending);
+	if (is_in_flight)
+		g_ptr_array_add(process->in_flight, pending);
+	assembly->recalling = pending;
+}
+
+static void begin_call(struct job_process *process, const struct mrt_event *event)
+{
+	struct pending *earlier = pending_of(process, event->header.thread);
+
+	/* Its end was lost, or the thread jumped out of it. Either way it does not hang. */
+	if (earlier)
+		retire(process, earlier);
+	if (process->in_flight->len >= MOST_IN_FLIGHT)
+		retire(process, process->in_flight->pdata[0]);
+
+	struct pending *pending = start_call(process, event);
+
+	if (event->id == MRT_EVENT_RELEASE)
+		bind_region(process, pending);
+	g_ptr_array_add(process->in_flight, pending);
+	process->assembly->calls_seen++;
+}
+
+static void end_recall(struct job_process *process, struct job_call *call, uint64_t time)
+{
+	const struct assembly *assembly = process->assembly;
+	const GArray *observers = process->job->observers;
+	bool is_region = assembly->recall.role == MRT_RECALL_REGION;
+
+	call->call.ended = MAX(assembly->recall.ended, call->call.began);
+	if (is_region && assembly->lacks_regions && !ledger_region(process, call->call.end.handle) &&
+	    mrt_call_kind(&call->call) == MRT_KIND_REGISTER)
+		ledger_add_region(call, time);
+	else if (assembly->recall.role == MRT_RECALL_EXAMPLE && assembly->is_restarting)
+		ledger_add_example(call);
+	else
+		return;
+
+	/* An example that succeeded would be seen twice if its region is still live. */
+	if (call->call.ended <= assembly->seen_until || !(is_region || call->call.end.error))
+		return;
+	for (guint i = 0; i < observers->len; i++) {
+		const struct job_observer *observer = &g_array_index(observers, struct job_observer, i);
+
+		if (observer->recalled)
+			observer->recalled(observer->context, call);
+	}
+}
+
+static void end_call(struct job_process *process, struct pending *pending, uint64_t time)
+{
+	struct job_call *call = &pending->call;
+	const GArray *observers = process->job->observers;
+	struct job_call *region = pending->region;
+	enum mrt_kind kind = mrt_call_kind(&call->call);
+
+	call->call.ended = MAX(time, call->call.began);
+	if (kind == MRT_KIND_REREGISTER || kind == MRT_KIND_MAP || kind == MRT_KIND_UNMAP)
+		region = ledger_region(process, call->call.arguments.target);
+	for (guint i = 0; i < observers->len; i++) {
+		const struct job_observer *observer = &g_array_index(observers, struct job_observer, i);
+
+		if (observer->call)
+			observer->call(observer->context, call, region);
+	}
+	ledger_count(call, region);
+}
+
+static void continue_call(struct job_process *process, const struct mrt_event *event)
+{
+	bool is_recall = !event->header.thread;
+	struct pending *pending = is_recall ? process->assembly->recalling :
+					      pending_of(process, event->header.thread);
+
+	if (!pending)
+		return;
+
+	struct mrt_call *call = &pending->call.call;
+
+	switch (event->id) {
+	case MRT_EVENT_ARGUMENTS:
+		call->arguments = event->arguments;
+		call->has_arguments = true;
+		return;
+	case MRT_EVENT_GPU:
+		call->gpu = event->gpu;
+		call->has_gpu = true;
+		return;
+	case MRT_EVENT_REWRITE:
+		if (call->rewrite_count < MRT_MAX_RULES)
+			pending->rewrites[call->rewrite_count++] = event->rewrite;
+		return;
+	case MRT_EVENT_EVIDENCE:
+		pending->evidence = event->evidence;
+		call->evidence = &pending->evidence;
+		return;
+	case MRT_EVENT_END:
+		call->end = event->end;
+		break;
+	default:
+		call->end.error = event->released.error;
+		break;
+	}
+	if (is_recall)
+		end_recall(process, &pending->call, event->header.time);
+	else
+		end_call(process, pending, event->header.time);
+	retire(process, pending);
+}
+
+static void take_checkpoint(struct job_process *process, const struct mrt_event *event)
+{
+	struct assembly *assembly = process->assembly;
+	uint64_t calls = event->checkpoint.calls;
+
+	assembly->rule_cursor = 0;
+	assembly->stated_peak = MAX(assembly->stated_peak, event->checkpoint.peak_bytes);
+	assembly->is_restarting = calls != assembly->calls_seen || assembly->has_gap ||
+				  process->job->discarded_events;
+	if (!assembly->is_restarting)
+		return;
+	forget_calls_in_flight(process);
+	ledger_restart(process, event->header.time);
+	process->dropped_calls += calls - MIN(calls, assembly->calls_seen);
+	assembly->calls_seen = calls;
+	assembly->seen_until = process->last_time;
+	assembly->has_gap = false;
+	assembly->awaits_levels = true;
+	assembly->lacks_regions = true;
+}
+
+void assembly_take(struct job_process *process, const struct mrt_event *event)
+{
+	struct assembly *assembly = process->assembly;
+
+	if (assembly->recalling && event->header.thread)
+		stop_recalling(process);
+	switch (event->id) {
+	case MRT_EVENT_BEGIN:
+	case MRT_EVENT_RELEASE:
+		restore_levels(process);
+		if (event->header.thread)
+			begin_call(process, event);
+		else
+			begin_recall(process, event);
+		break;
+	case MRT_EVENT_ARGUMENTS:
+	case MRT_EVENT_GPU:
+	case MRT_EVENT_REWRITE:
+	case MRT_EVENT_EVIDENCE:
+	case MRT_EVENT_END:
+	case MRT_EVENT_RELEASED:
+		continue_call(process, event);
+		break;
+	case MRT_EVENT_CHECKPOINT:
+		restore_levels(process);
+		take_checkpoint(process, event);
+		break;
+	case MRT_EVENT_TALLY:
+		if (assembly->awaits_levels)
+			ledger_restore_tally(process, &event->tally);
+		break;
+	case MRT_EVENT_RULE_TALLY:
+		if (assembly->is_restarting)
+			ledger_count_rule(process, &event->rule_tally);
+		break;
+	case MRT_EVENT_RECALL:
+		stop_recalling(process);
+		assembly->recall = event->recall;
+		break;
+	case MRT_EVENT_EXIT:
+		assembly->has_exited = true;
+		break;
+	default:
+		process_describe(process, event);
+		break;
+	}
+	process->last_time = MAX(process->last_time, event->header.time);
+}

@@ -1,0 +1,82 @@
+/* How a process's events become calls, regions and tallies. Private to the model. */
+#ifndef ANALYZER_MODEL_ASSEMBLY_H
+#define ANALYZER_MODEL_ASSEMBLY_H
+
+#include "model/stack_table.h"
+#include "read/stream.h"
+
+struct assembly {
+	struct stream *stream;
+	struct mrt_event next; /* read, and waiting for its turn among the processes */
+	bool is_alive;	       /* on this host, just before the current read */
+	bool has_exited;
+
+	/* process.c: what the numbers in events stand for */
+	const char *devices[MRT_MAX_DEVICES + 1];
+	GPtrArray *modules;
+	GHashTable *stacks;
+	guint rule_cursor;
+
+	/* assembly.c */
+	struct pending *spare;
+	struct pending *recalling; /* where events of thread 0 go, or NULL */
+	struct mrt_recall_event recall;
+	uint64_t calls_seen;
+	uint64_t seen_until;  /* the time up to which observers had seen calls at the last restart */
+	bool has_gap;	      /* so the next checkpoint knows better */
+	bool is_restarting;   /* the current checkpoint's tallies count */
+	bool awaits_levels; /* they are restored once those are all in */
+	bool lacks_regions;   /* so recalled ones may be news */
+
+	/* ledger.c */
+	GHashTable *tallies;
+	GHashTable *handles; /* -> struct job_call, probes' regions too */
+	GQueue probe_regions;
+	GHashTable *rule_counts;
+	uint64_t stated_peak;
+	bool has_left_job; /* its bytes are no longer in the job's levels */
+};
+
+/* process.c */
+struct job_process *process_new(struct job *job, struct stream *stream);
+void process_free(struct job_process *process);
+/* Takes in a process, property, device, module, symbol or stack event. */
+void process_describe(struct job_process *process, const struct mrt_event *event);
+struct job_stack *process_stack(const struct job_process *process, uint32_t id);
+/* JOB_RUNNING, JOB_CUT_OFF if it is gone, or JOB_UNKNOWN if this host cannot tell. */
+enum job_state process_probe(const struct mrt_process_event *info, const char *host,
+			     const char *boot_id);
+
+/* assembly.c */
+void assembly_take(struct job_process *process, const struct mrt_event *event);
+/* Events are missing here, so the calls in flight may well have returned. */
+void assembly_note_gap(struct job_process *process);
+/* There are no more events for now. */
+void assembly_pause(struct job_process *process);
+void assembly_clear(struct job_process *process);
+
+/* ledger.c */
+void ledger_init(struct job_process *process);
+void ledger_clear(struct job_process *process);
+struct job_call *ledger_region(const struct job_process *process, uint64_t handle);
+/* Counts a call that returned, and makes, changes or frees its region. */
+void ledger_count(const struct job_call *call, struct job_call *region);
+/* Forgets all counts and regions, for a checkpoint's to take their place. */
+void ledger_restart(struct job_process *process, uint64_t time);
+void ledger_restore_tally(struct job_process *process, const struct mrt_tally_event *stated);
+/* After the checkpoint's last tally. */
+void ledger_restore_levels(struct job_process *process, uint64_t time);
+void ledger_count_rule(struct job_process *process, const struct mrt_rule_tally_event *tally);
+void ledger_add_region(const struct job_call *call, uint64_t time);
+void ledger_add_example(const struct job_call *call);
+/* The kernel frees what a process leaves registered. */
+void ledger_leave_job(struct job_process *process, uint64_t time);
+struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mrt_path path,
+				  bool gpu);
+
+/* summary.c: works out every figure that is not kept up while reading. */
+void summary_update(struct job *job);
+void summary_free_group(void *group);
+void summary_free_failure(void *failure);
+
+#endif

@@ -1,0 +1,220 @@
+/* Reads all processes side by side, so that the model sees the job in the order of time. */
+#include "model/assembly.h"
+#include "model/loader.h"
+#include "model/runs.h"
+#include "util/terminal.h"
+#include "util/text.h"
+
+enum { ALL_WINDOWS = 16 << 20, TURNS_PER_PROGRESS = 1 << 16 };
+
+static void free_process(void *process)
+{
+	process_free(process);
+}
+
+static void free_rule(void *rule)
+{
+	g_array_unref(((struct job_rule *)rule)->outcomes);
+	g_free(rule);
+}
+
+static struct loader *loader_new(const struct job_input *input)
+{
+	struct loader *loader = g_new0(struct loader, 1);
+
+	loader->directories = g_strdupv(input->directories) ?: g_new0(char *, 1);
+	loader->wanted_run = input->run ? g_strstrip(g_strdup(input->run)) : NULL;
+	loader->follow = input->follow;
+	loader->known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	loader->known_ids = g_hash_table_new(NULL, NULL);
+	loader->candidates = g_ptr_array_new_with_free_func(candidate_free);
+	return loader;
+}
+
+static struct job *job_new(const struct job_input *input)
+{
+	struct job *job = g_new0(struct job, 1);
+
+	job->run = "";
+	job->other_runs = g_array_new(FALSE, FALSE, sizeof(struct job_run));
+	job->processes = g_ptr_array_new_with_free_func(free_process);
+	job->missing_ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
+	job->level.capacity = LEVEL_FINE;
+	for (int path = 0; path < MRT_PATH_COUNT; path++)
+		job->path_levels[path].capacity = LEVEL_FINE;
+	job->usages = g_ptr_array_new_with_free_func(g_free);
+	job->groups = g_ptr_array_new_with_free_func(summary_free_group);
+	job->sites = g_ptr_array_new();
+	job->failures = g_ptr_array_new_with_free_func(summary_free_failure);
+	job->rules = g_ptr_array_new_with_free_func(free_rule);
+	job->problems = g_ptr_array_new();
+	job->texts = g_string_chunk_new(MRT_MAX_TEXT);
+	job->stacks = stack_table_new(job, input->sysroot);
+	job->observers = g_array_new(FALSE, FALSE, sizeof(struct job_observer));
+	job->loader = loader_new(input);
+	return job;
+}
+
+void job_free(struct job *job)
+{
+	GPtrArray *lists[] = { job->processes, job->usages, job->groups,   job->sites,
+			       job->failures,  job->rules,  job->problems, job->loader->candidates };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		g_ptr_array_unref(lists[i]);
+	g_strfreev(job->loader->directories);
+	g_free(job->loader->wanted_run);
+	g_hash_table_unref(job->loader->known_paths);
+	g_hash_table_unref(job->loader->known_ids);
+	g_free(job->loader);
+	g_array_unref(job->other_runs);
+	g_array_unref(job->missing_ranks);
+	g_array_unref(job->observers);
+	level_clear(&job->level);
+	for (int path = 0; path < MRT_PATH_COUNT; path++)
+		level_clear(&job->path_levels[path]);
+	stack_table_free(job->stacks);
+	g_string_chunk_free(job->texts);
+	g_free(job);
+}
+
+struct job *job_open(const struct job_input *input, GError **error)
+{
+	if (input->sysroot && !g_file_test(input->sysroot, G_FILE_TEST_IS_DIR)) {
+		g_set_error(error, JOB_ERROR, JOB_ERROR_INPUT, "--sysroot: %s is not a directory",
+			    input->sysroot);
+		return NULL;
+	}
+
+	struct job *job = job_new(input);
+
+	if (discover_processes(job, error)) {
+		if (job->processes->len || (input->follow && !job->loader->newer_format))
+			return job;
+		discover_explain_absence(job, error);
+	}
+	job_free(job);
+	return NULL;
+}
+
+void job_observe(struct job *job, struct job_observer observer)
+{
+	g_array_append_val(job->observers, observer);
+}
+
+/* Only these move the levels that processes share, or reach observers. */
+static bool must_wait_its_turn(const struct mrt_event *event)
+{
+	return event->id == MRT_EVENT_END || event->id == MRT_EVENT_RELEASED ||
+	       event->id == MRT_EVENT_CHECKPOINT || event->id == MRT_EVENT_EXIT;
+}
+
+/* Takes in events until `next` is one that has to wait; false if there is none. */
+static bool read_ahead(struct job_process *process)
+{
+	struct assembly *assembly = process->assembly;
+	enum stream_step step;
+
+	while ((step = stream_next(assembly->stream, &assembly->next)) != STREAM_END) {
+		if (step == STREAM_GAP) {
+			assembly_note_gap(process);
+			if (assembly->stream->problem) {
+				job_note_problem(process->job, assembly->stream->problem);
+				process->damaged = true;
+			}
+		} else if (must_wait_its_turn(&assembly->next)) {
+			return true;
+		} else {
+			assembly_take(process, &assembly->next);
+		}
+	}
+	assembly_pause(process);
+	return false;
+}
+
+/* An entry of the heap of processes, whose first has the earliest event. */
+struct turn {
+	uint64_t time;
+	struct job_process *process;
+};
+
+static void sift_down(struct turn *heap, size_t count, size_t at)
+{
+	struct turn moving = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1].time < heap[child].time;
+		if (moving.time <= heap[child].time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moving;
+}
+
+static void read_in_order(struct job *job)
+{
+	g_autofree struct turn *heap = g_new(struct turn, job->processes->len);
+	size_t count = 0;
+
+	for (guint i = 0; i < job->processes->len; i++) {
+		struct job_process *process = job->processes->pdata[i];
+
+		if (read_ahead(process))
+			heap[count++] = (struct turn){ process->assembly->next.header.time, process };
+	}
+	for (size_t i = count / 2; i--;)
+		sift_down(heap, count, i);
+	for (uint64_t turns = 1; count; turns++) {
+		struct job_process *process = heap->process;
+
+		assembly_take(process, &process->assembly->next);
+		if (read_ahead(process))
+			heap->time = process->assembly->next.header.time;
+		else
+			*heap = heap[--count];
+		sift_down(heap, count, 0);
+		if (turns % TURNS_PER_PROGRESS == 0)
+			terminal_progress("Reading %s: %s calls",
+					  text_counted(job->processes->len, "process").text,
+					  text_count(turns).text);
+	}
+	terminal_progress_end();
+}
+
+void job_read(struct job *job)
+{
+	if (job->loader->has_read)
+		discover_processes(job, NULL);
+	job->loader->has_read = true;
+
+	/* A process that was gone before the read has left nothing more to find after it. */
+	for (guint i = 0; i < job->processes->len; i++) {
+		struct job_process *process = job->processes->pdata[i];
+		struct stream *stream = process->assembly->stream;
+
+		process->state = process_probe(&process->info, process->properties[MRT_PROPERTY_HOST],
+					       process->properties[MRT_PROPERTY_BOOT_ID]);
+		process->assembly->is_alive = process->state == JOB_RUNNING;
+		stream->window_capacity =
+			CLAMP(ALL_WINDOWS / job->processes->len, STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
+	}
+	read_in_order(job);
+	for (guint i = 0; i < job->processes->len; i++) {
+		struct job_process *process = job->processes->pdata[i];
+
+		if (process->assembly->has_exited)
+			process->state = JOB_EXITED;
+		/* With events lost, a call without an end is no sign of one that never returned. */
+		if (job->discarded_events)
+			assembly_note_gap(process);
+	}
+	summary_update(job);
+}
+
+bool job_is_over(const struct job *job)
+{
+	for (guint i = 0; i < job->processes->len; i++)
+		if (((const struct job_process *)job->processes->pdata[i])->assembly->is_alive)
+			return false;
+	return job->processes->len && !job->states[JOB_UNKNOWN];
+}

@@ -1,0 +1,26 @@
+/* What the model keeps of its input between reads. Private to the model. */
+#ifndef ANALYZER_MODEL_LOADER_H
+#define ANALYZER_MODEL_LOADER_H
+
+#include "model/load.h"
+
+struct loader {
+	char **directories; /* none means ./mrtrace-* */
+	char *wanted_run;
+	bool follow;
+	bool has_read;
+	GHashTable *known_paths;
+	GHashTable *known_ids;
+	GPtrArray *candidates; /* struct candidate, of every run */
+	struct candidate *anchor; /* the first that was read: its run is the job */
+	uint32_t newer_format;
+};
+
+/* Looks for processes that are new, and makes those of the chosen run the job's. */
+bool discover_processes(struct job *job, GError **error);
+/* Says why the job has no process. */
+void discover_explain_absence(const struct job *job, GError **error);
+
+void job_note_problem(struct job *job, const char *sentence);
+
+#endif

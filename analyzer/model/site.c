@@ -1,0 +1,166 @@
+/* Call sites: the few frames of a stack that mean something to the user. */
+#include <fnmatch.h>
+
+#include "model/stack_table.h"
+#include "util/hash.h"
+
+/* The program's own innermost frames; or, on a library's thread, that library's. */
+enum { OWN_FRAMES = 2, LIBRARY_FRAMES = 4 };
+
+struct site_key {
+	struct job_frame *frames[LIBRARY_FRAMES];
+};
+
+/* Communication libraries, and what starts threads and dispatches calls. */
+static const char *const plumbing[] = {
+	"libibverbs*", "libmlx[45]*",	"libefa*",    "lib*-rdmav*",  "librdmacm*", "libgdrapi*",
+	"libcuda.so*", "libcudart*",	"libnccl*",   "librccl*",     "libnvshmem*", "nvshmem_*",
+	"libuc[cmpst].*", "libuc[cmpst]_*", "libmpi*", "libopen-pal*", "libopen-rte*", "mca_*",
+	"libmca_*",    "libhcoll*",	"libsharp*",  "libfabric*",   "lib*-fi.so", "libc.so*",
+	"libc-2*",     "libpthread*",	"ld-linux*",  "ld-2*",	      "libstdc++*", "libffi*",
+	"_ctypes*",    "libpython*",	"python*",    "libmrtrace*",  "lib[at]san*",
+};
+
+bool site_is_plumbing(const char *module_name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(plumbing); i++)
+		if (fnmatch(plumbing[i], module_name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_own(const struct job_stack *stack, unsigned int index)
+{
+	return index < stack->depth && stack->frames[index]->module &&
+	       !stack->frames[index]->module->is_plumbing;
+}
+
+/* The index of the innermost frame of the program's own, or the depth. */
+static unsigned int first_own(const struct job_stack *stack)
+{
+	unsigned int index = 0;
+
+	while (index < stack->depth && !is_own(stack, index))
+		index++;
+	return index;
+}
+
+static struct site_key key_of(const struct job_stack *stack)
+{
+	unsigned int first = first_own(stack);
+	struct site_key key = { 0 };
+
+	for (unsigned int i = 0; i < OWN_FRAMES && is_own(stack, first + i); i++)
+		key.frames[i] = stack->frames[first + i];
+	for (unsigned int i = 0; first == stack->depth && i < MIN(first, LIBRARY_FRAMES); i++)
+		key.frames[i] = stack->frames[i];
+	return key;
+}
+
+static guint hash_key(const void *data)
+{
+	const struct site_key *key = data;
+	guint hash = 0;
+
+	for (unsigned int i = 0; i < LIBRARY_FRAMES; i++)
+		hash = hash_pair(hash, (uintptr_t)key->frames[i]);
+	return hash;
+}
+
+static gboolean equal_keys(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct site_key)) == 0;
+}
+
+static void free_site(void *data)
+{
+	struct job_site *site = data;
+
+	level_clear(&site->regions);
+	g_ptr_array_unref(site->processes);
+	g_free(site->name);
+	g_free(site);
+}
+
+GHashTable *site_table_new(void)
+{
+	return g_hash_table_new_full(hash_key, equal_keys, g_free, free_site);
+}
+
+struct job_site *site_of_stack(GHashTable *sites, struct job_stack *stack)
+{
+	struct site_key key = key_of(stack);
+	struct job_site *site = g_hash_table_lookup(sites, &key);
+
+	if (!site) {
+		site = g_new0(struct job_site, 1);
+		site->stack = stack;
+		site->regions.capacity = LEVEL_COARSE;
+		site->processes = g_ptr_array_new();
+		g_hash_table_insert(sites, g_memdup2(&key, sizeof(key)), site);
+	}
+	return site;
+}
+
+static void append_location(GString *name, const struct job_frame *frame,
+			    struct job_location location)
+{
+	g_autofree char *function = g_strdup(location.function);
+
+	/* A C++ parameter list fills the line and seldom tells one site from another. */
+	if (function && strrchr(function, ')')) {
+		char *at = strrchr(function, ')');
+
+		for (int depth = 1; depth && at > function;) {
+			at--;
+			depth += (*at == ')') - (*at == '(');
+		}
+		if (at > function && !strstr(strrchr(function, ')'), "::"))
+			*at = '\0';
+	}
+	location.function = function;
+
+	g_autofree char *text = job_location_text(frame, &location);
+
+	g_string_append_printf(name, "%s%s", name->len ? " < " : "", text);
+}
+
+/* The innermost function at a frame, other than the wrappers that the verbs headers inline. */
+static struct job_location meaningful_location(struct job_frame *frame)
+{
+	unsigned int count;
+	const struct job_location *location = job_frame_locations(frame, &count);
+
+	while (--count && location->file && strstr(location->file, "/infiniband/"))
+		location++;
+	return *location;
+}
+
+const char *job_site_name(struct job_site *site)
+{
+	if (site->name)
+		return site->name;
+
+	const struct job_stack *stack = site->stack;
+	unsigned int first = first_own(stack);
+	struct site_key key = key_of(stack);
+	GString *name = g_string_new(stack->depth ? "" : "(no stack)");
+
+	/* The library function that the program called, such as MPI_Send. */
+	if (first && first < stack->depth && stack->frames[first - 1]->module) {
+		struct job_frame *entry = stack->frames[first - 1];
+		unsigned int count;
+		const struct job_location *locations = job_frame_locations(entry, &count);
+		const char *function = locations[count - 1].function;
+
+		append_location(name, entry,
+				(struct job_location){ .function = function ?: entry->module->name });
+	}
+	for (unsigned int i = 0; i < LIBRARY_FRAMES && key.frames[i]; i++) {
+		struct job_location location = meaningful_location(key.frames[i]);
+
+		append_location(name, key.frames[i], location);
+	}
+	site->name = g_string_free(name, FALSE);
+	return site->name;
+}

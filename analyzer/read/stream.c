@@ -1,0 +1,382 @@
+#include "read/stream.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "mrtrace/actions.h"
+#include "mrtrace/cause.h"
+#include "util/file.h"
+
+_Static_assert((int)STREAM_SMALLEST_WINDOW > (int)MRT_MAX_EVENT, "an event must fit the window");
+
+/* A greater number in a packet's header is damage, not a format. */
+enum { HIGHEST_FORMAT = 255 };
+
+struct stream *stream_of_segments(const char *directory)
+{
+	struct stream *stream = g_new0(struct stream, 1);
+
+	stream->directory = g_strdup(directory);
+	stream->window_capacity = STREAM_SMALLEST_WINDOW;
+	stream->segment = -1;
+	return stream;
+}
+
+struct stream *stream_of_memory(const char *directory, GByteArray *events)
+{
+	struct stream *stream = stream_of_segments(directory);
+
+	stream->memory = events;
+	stream_rewind(stream);
+	return stream;
+}
+
+void stream_free(struct stream *stream)
+{
+	if (stream->memory)
+		g_byte_array_unref(stream->memory);
+	g_free(stream->directory);
+	g_free(stream->problem);
+	g_free(stream->window);
+	g_free(stream);
+}
+
+int64_t stream_segment_number(const char *name)
+{
+	guint64 number;
+
+	if (!g_str_has_prefix(name, MRT_SEGMENT_PREFIX) ||
+	    !g_ascii_string_to_unsigned(name + strlen(MRT_SEGMENT_PREFIX), 10, 0, G_MAXUINT32, &number,
+					NULL))
+		return -1;
+	return (int64_t)number;
+}
+
+static char *segment_path(const struct stream *stream, int64_t segment)
+{
+	return g_strdup_printf("%s/" MRT_SEGMENT_PREFIX "%06" PRId64, stream->directory, segment);
+}
+
+/* The segment that comes after the current one, or -1. */
+static int64_t next_segment(const struct stream *stream)
+{
+	g_autofree char *successor = segment_path(stream, stream->segment + 1);
+	int64_t next = -1;
+
+	if (access(successor, F_OK) == 0)
+		return stream->segment + 1;
+
+	g_autoptr(GDir) directory = g_dir_open(stream->directory, 0, NULL);
+
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		int64_t number = stream_segment_number(name);
+
+		if (number > stream->segment && (next < 0 || number < next))
+			next = number;
+	}
+	return next;
+}
+
+static void drop_window(struct stream *stream)
+{
+	g_clear_pointer(&stream->window, g_free);
+	stream->window_size = 0;
+	stream->bytes = (struct mrt_bytes){ 0 };
+}
+
+static void enter_segment(struct stream *stream, int64_t segment)
+{
+	drop_window(stream);
+	stream->segment = segment;
+	stream->position = stream->packet = stream->content_end = stream->packet_end = 0;
+	stream->reported = 0;
+}
+
+void stream_rewind(struct stream *stream)
+{
+	enter_segment(stream, -1);
+	if (stream->memory && stream->memory->len)
+		stream->bytes = (struct mrt_bytes){ stream->memory->data,
+						    stream->memory->data + stream->memory->len };
+}
+
+void stream_skip_ahead(struct stream *stream)
+{
+	for (int64_t next; !stream->memory && (next = next_segment(stream)) >= 0;)
+		enter_segment(stream, next);
+}
+
+/* Reads from the current segment. Returns how many bytes there were, or -errno. */
+static ssize_t read_at(const struct stream *stream, uint64_t offset, void *into, size_t size)
+{
+	g_autofree char *path = segment_path(stream, stream->segment);
+	int fd = file_open_regular(path);
+
+	if (fd < 0)
+		return fd;
+
+	ssize_t count = pread(fd, into, size, (off_t)offset);
+
+	if (count < 0)
+		count = -errno;
+	close(fd);
+	return count;
+}
+
+/* Returns 0 or -errno. */
+static int load_window(struct stream *stream, uint64_t offset)
+{
+	if (!stream->window)
+		stream->window = g_malloc(stream->window_capacity);
+
+	ssize_t count = read_at(stream, offset, stream->window, stream->window_capacity);
+
+	stream->window_offset = offset;
+	stream->window_size = (size_t)MAX(count, 0);
+	return (int)MIN(count, 0);
+}
+
+static bool window_holds(const struct stream *stream, uint64_t from, uint64_t to)
+{
+	return from >= stream->window_offset && to <= stream->window_offset + stream->window_size;
+}
+
+static bool packet_is_sound(const struct mrt_packet *packet)
+{
+	return packet->magic == MRT_PACKET_MAGIC && packet->format == MRT_FORMAT_VERSION &&
+	       (packet->content_bits | packet->packet_bits) % 8 == 0 &&
+	       packet->content_bits / 8 >= sizeof(*packet) &&
+	       packet->content_bits <= packet->packet_bits &&
+	       packet->packet_bits / 8 <= MRT_MAX_PACKET;
+}
+
+/* Always from the file: these are the bytes that a running process changes. */
+static bool read_packet(const struct stream *stream, uint64_t offset, struct mrt_packet *packet)
+{
+	*packet = (struct mrt_packet){ 0 };
+	return read_at(stream, offset, packet, sizeof(*packet)) == sizeof(*packet) &&
+	       packet_is_sound(packet);
+}
+
+static void enter_packet(struct stream *stream, uint64_t offset, const struct mrt_packet *packet)
+{
+	stream->packet = offset;
+	stream->position = offset + sizeof(*packet);
+	stream->content_end = offset + packet->content_bits / 8;
+	stream->packet_end = offset + packet->packet_bits / 8;
+}
+
+/* Enters the first packet at or after `offset`, if any. Says whether it passed anything but zeros. */
+static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_data)
+{
+	struct mrt_packet packet;
+
+	for (;; offset++) {
+		if (!window_holds(stream, offset, offset + sizeof(packet)) &&
+		    (load_window(stream, offset) || stream->window_size < sizeof(packet)))
+			break;
+		memcpy(&packet, stream->window + (offset - stream->window_offset), sizeof(packet));
+		if (packet_is_sound(&packet)) {
+			enter_packet(stream, offset, &packet);
+			return true;
+		}
+		*passed_data |= packet.magic != 0;
+	}
+	for (size_t i = 0; i < stream->window_size; i++)
+		*passed_data |= stream->window[i] != 0;
+	return false;
+}
+
+static enum stream_step gap(struct stream *stream, const char *what, uint64_t offset)
+{
+	g_autofree char *path = segment_path(stream, stream->segment);
+
+	g_free(stream->problem);
+	stream->problem = what ? g_strdup_printf("%s: %s at byte %" PRIu64, path, what, offset) : NULL;
+	return STREAM_GAP;
+}
+
+/* Leaves a segment that has no more to give, unless it is the last: that one may yet grow. */
+static enum stream_step leave_segment(struct stream *stream, int64_t next, const char *problem,
+				      uint64_t offset)
+{
+	bool is_news = problem && stream->reported != offset + 1;
+
+	if (is_news)
+		gap(stream, problem, offset);
+	if (problem)
+		stream->reported = offset + 1;
+	drop_window(stream);
+	if (next >= 0)
+		enter_segment(stream, next);
+	return is_news ? STREAM_GAP : next >= 0 ? STREAM_EVENT : STREAM_END;
+}
+
+static enum stream_step leave_unreadable_segment(struct stream *stream, int error)
+{
+	int64_t next = next_segment(stream);
+
+	/* The writer has dropped it under our feet; the next checkpoint makes up for that. */
+	if (error == -ENOENT && next >= 0) {
+		enter_segment(stream, next);
+		return gap(stream, NULL, 0);
+	}
+	return leave_segment(stream, next, g_strerror(-error), stream->position);
+}
+
+/* Moves on from a packet whose content has been read. STREAM_EVENT means: look again. */
+static enum stream_step advance(struct stream *stream)
+{
+	uint64_t offset = stream->packet_end;
+	struct mrt_packet following = { 0 };
+	struct mrt_packet current;
+
+	if (window_holds(stream, offset, offset + sizeof(following)))
+		memcpy(&following, stream->window + (offset - stream->window_offset),
+		       sizeof(following));
+	if (stream->content_end == offset && packet_is_sound(&following) &&
+	    following.content_bits == following.packet_bits) {
+		enter_packet(stream, offset, &following);
+		return STREAM_EVENT;
+	}
+
+	/* A packet is complete once something follows it, so look from the back to the front. */
+	int64_t next = next_segment(stream);
+	bool is_followed = read_packet(stream, offset, &following);
+
+	stream->window_size = 0;
+	if (stream->content_end < offset && read_packet(stream, stream->packet, &current) &&
+	    (stream->packet + current.content_bits / 8 > stream->content_end ||
+	     stream->packet + current.packet_bits / 8 < offset)) {
+		uint64_t position = stream->position;
+
+		enter_packet(stream, stream->packet, &current);
+		stream->position = position;
+		return STREAM_EVENT;
+	}
+	if (is_followed) {
+		enter_packet(stream, offset, &following);
+		return STREAM_EVENT;
+	}
+	if (!offset && following.magic == MRT_PACKET_MAGIC &&
+	    following.format > MRT_FORMAT_VERSION && following.format <= HIGHEST_FORMAT) {
+		stream->newer_format = following.format;
+		return leave_segment(stream, next, "a newer format", 0);
+	}
+
+	bool passed_data = false;
+	int error = load_window(stream, offset);
+
+	if (error)
+		return leave_unreadable_segment(stream, error);
+
+	struct stream before = *stream;
+
+	if (!find_packet(stream, offset, &passed_data))
+		return leave_segment(stream, next, passed_data ? "damaged or cut off" : NULL, offset);
+	if (!read_packet(stream, offset, &following))
+		return gap(stream, "damaged", offset);
+	/* The writer began that packet a moment ago, and may have added to this one first. */
+	stream->packet = before.packet;
+	stream->position = before.position;
+	stream->content_end = before.content_end;
+	stream->packet_end = before.packet_end;
+	return STREAM_EVENT;
+}
+
+static bool is_in_range(const struct mrt_event *event)
+{
+	switch (event->id) {
+	case MRT_EVENT_BEGIN:
+		return event->begin.call < MRT_CALL_COUNT && event->begin.memory < MRT_MEMORY_COUNT;
+	case MRT_EVENT_END:
+		return event->end.path < MRT_PATH_COUNT;
+	case MRT_EVENT_RELEASE:
+		return event->release.call < MRT_CALL_COUNT &&
+		       mrt_calls[event->release.call].kind == MRT_KIND_RELEASE;
+	case MRT_EVENT_REWRITE:
+		return event->rewrite.action < MRT_ACTION_COUNT &&
+		       event->rewrite.outcome < MRT_OUTCOME_COUNT &&
+		       event->rewrite.reason < MRT_REASON_COUNT &&
+		       event->rewrite.performed < MRT_CALL_COUNT;
+	case MRT_EVENT_EVIDENCE:
+		return event->evidence.cause < MRT_CAUSE_COUNT;
+	case MRT_EVENT_TALLY:
+		return event->tally.call < MRT_CALL_COUNT && event->tally.memory < MRT_MEMORY_COUNT &&
+		       event->tally.path < MRT_PATH_COUNT && event->tally.cause < MRT_CAUSE_COUNT;
+	case MRT_EVENT_RULE_TALLY:
+		return event->rule_tally.action < MRT_ACTION_COUNT &&
+		       event->rule_tally.outcome < MRT_OUTCOME_COUNT &&
+		       event->rule_tally.reason < MRT_REASON_COUNT;
+	case MRT_EVENT_PROPERTY:
+		return event->property.key < MRT_PROPERTY_COUNT;
+	default:
+		return true;
+	}
+}
+
+static inline bool take_event(struct stream *stream, struct mrt_event *event)
+{
+	struct mrt_bytes rest = stream->bytes;
+
+	if (rest.at == rest.end || !mrt_decode(&rest, event) || !is_in_range(event))
+		return false;
+	stream->position += (uint64_t)(rest.at - stream->bytes.at);
+	stream->bytes.at = rest.at;
+	return true;
+}
+
+/* Takes the event at `position`, with the window moved there if it has to be. */
+static enum stream_step take_from_packet(struct stream *stream, struct mrt_event *event)
+{
+	uint64_t position = stream->position;
+	uint64_t needed = MIN(stream->content_end, position + MRT_MAX_EVENT);
+	int error = window_holds(stream, position, needed) ? 0 : load_window(stream, position);
+
+	if (error)
+		return leave_unreadable_segment(stream, error);
+
+	size_t end = MIN(stream->content_end - stream->window_offset, stream->window_size);
+
+	stream->bytes = (struct mrt_bytes){ stream->window + (position - stream->window_offset),
+					    stream->window + end };
+	if (take_event(stream, event))
+		return STREAM_EVENT;
+	stream->bytes = (struct mrt_bytes){ 0 };
+	if (!window_holds(stream, position, needed))
+		return leave_segment(stream, next_segment(stream), "cut off", position);
+	stream->position = stream->content_end = stream->packet_end;
+	return gap(stream, "damaged, or an event of a newer mrtrace,", position);
+}
+
+static enum stream_step refill(struct stream *stream, struct mrt_event *event)
+{
+	bool is_used_up = stream->bytes.at == stream->bytes.end;
+
+	stream->bytes = (struct mrt_bytes){ 0 };
+	if (stream->memory && is_used_up)
+		return STREAM_END;
+	if (stream->memory) {
+		g_free(stream->problem);
+		stream->problem = g_strdup_printf("%s: an event of a newer mrtrace", stream->directory);
+		return STREAM_GAP;
+	}
+	for (;;) {
+		enum stream_step step;
+
+		if (stream->segment < 0)
+			step = leave_segment(stream, next_segment(stream), NULL, 0);
+		else if (stream->position >= stream->content_end)
+			step = advance(stream);
+		else if ((step = take_from_packet(stream, event)) == STREAM_EVENT && stream->bytes.at)
+			return step;
+		if (step != STREAM_EVENT)
+			return step;
+	}
+}
+
+enum stream_step stream_next(struct stream *stream, struct mrt_event *event)
+{
+	return take_event(stream, event) ? STREAM_EVENT : refill(stream, event);
+}
