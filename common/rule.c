@@ -92,12 +92,7 @@ static bool parse_call(struct parser *parser)
 		if (possible & BIT(call))
 			mrt_nearest_offer(&nearest, mrt_calls[call].name);
 	}
-	/* The verbs header turns one into another, by the access flags. */
-	if (named & BIT(MRT_CALL_IBV_REG_MR))
-		named |= BIT(MRT_CALL_IBV_REG_MR_IOVA);
-	if (named & BIT(MRT_CALL_IBV_REG_MR_IOVA))
-		named |= BIT(MRT_CALL_IBV_REG_MR_IOVA2);
-	rule->calls = named & possible;
+	rule->calls = mrt_calls_with_aliases(named) & possible;
 	return rule->calls || suggest(parser, "a call that this action applies to", &nearest);
 }
 

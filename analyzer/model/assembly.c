@@ -134,8 +134,8 @@ static void begin_recall(struct job_process *process, const struct mrt_event *ev
 	bool is_in_flight = recall->role == MRT_RECALL_IN_FLIGHT;
 
 	stop_recalling(process);
-	if (is_in_flight && (process->in_flight->len >= MOST_IN_FLIGHT ||
-			     pending_of(process, recall->caller)))
+	if (is_in_flight &&
+	    (process->in_flight->len >= MOST_IN_FLIGHT || pending_of(process, recall->caller)))
 		return;
 
 	struct pending *pending = start_call(process, event);
@@ -174,7 +174,8 @@ static void end_recall(struct job_process *process, struct job_call *call, uint6
 	bool is_region = assembly->recall.role == MRT_RECALL_REGION;
 
 	call->call.ended = MAX(assembly->recall.ended, call->call.began);
-	if (is_region && assembly->lacks_regions && !ledger_region(process, call->call.end.handle) &&
+	if (is_region && assembly->lacks_regions &&
+	    !ledger_region(process, call->call.end.handle) &&
 	    mrt_call_kind(&call->call) == MRT_KIND_REGISTER)
 		ledger_add_region(call, time);
 	else if (assembly->recall.role == MRT_RECALL_EXAMPLE && assembly->is_restarting)
@@ -186,7 +187,8 @@ static void end_recall(struct job_process *process, struct job_call *call, uint6
 	if (call->call.ended <= assembly->seen_until || !(is_region || call->call.end.error))
 		return;
 	for (guint i = 0; i < observers->len; i++) {
-		const struct job_observer *observer = &g_array_index(observers, struct job_observer, i);
+		const struct job_observer *observer =
+			&g_array_index(observers, struct job_observer, i);
 
 		if (observer->recalled)
 			observer->recalled(observer->context, call);
@@ -204,7 +206,8 @@ static void end_call(struct job_process *process, struct pending *pending, uint6
 	if (kind == MRT_KIND_REREGISTER || kind == MRT_KIND_MAP || kind == MRT_KIND_UNMAP)
 		region = ledger_region(process, call->call.arguments.target);
 	for (guint i = 0; i < observers->len; i++) {
-		const struct job_observer *observer = &g_array_index(observers, struct job_observer, i);
+		const struct job_observer *observer =
+			&g_array_index(observers, struct job_observer, i);
 
 		if (observer->call)
 			observer->call(observer->context, call, region);
@@ -215,8 +218,8 @@ static void end_call(struct job_process *process, struct pending *pending, uint6
 static void continue_call(struct job_process *process, const struct mrt_event *event)
 {
 	bool is_recall = !event->header.thread;
-	struct pending *pending = is_recall ? process->assembly->recalling :
-					      pending_of(process, event->header.thread);
+	struct pending *pending = is_recall ? process->assembly->recalling
+					    : pending_of(process, event->header.thread);
 
 	if (!pending)
 		return;

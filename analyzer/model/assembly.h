@@ -22,11 +22,11 @@ struct assembly {
 	struct pending *recalling; /* where events of thread 0 go, or NULL */
 	struct mrt_recall_event recall;
 	uint64_t calls_seen;
-	uint64_t seen_until;  /* the time up to which observers had seen calls at the last restart */
-	bool has_gap;	      /* so the next checkpoint knows better */
-	bool is_restarting;   /* the current checkpoint's tallies count */
-	bool awaits_levels; /* they are restored once those are all in */
-	bool lacks_regions;   /* so recalled ones may be news */
+	uint64_t seen_until; /* the time up to which observers had seen calls at the last restart */
+	bool has_gap;	     /* so the next checkpoint knows better */
+	bool is_restarting;  /* the current checkpoint's tallies count */
+	bool awaits_levels;  /* they are restored once those are all in */
+	bool lacks_regions;  /* so recalled ones may be news */
 
 	/* ledger.c */
 	GHashTable *tallies;

@@ -12,7 +12,7 @@
 
 enum { MOST_PROCESSES = 1 << 18, MOST_PROBLEMS = 20, MOST_RUNS_LISTED = 10 };
 
-static const char usual_reasons[] =
+const char job_usual_reasons[] =
 	"A process writes a trace once it registers memory. The usual reasons why none did:\n"
 	"  - The job used no RDMA: it ran on one host over shared memory, or fell back to TCP.\n"
 	"    `mrtrace doctor` shows the devices; NCCL_DEBUG=INFO or UCX_LOG_LEVEL=info, the choice.\n"
@@ -181,22 +181,25 @@ void discover_explain_absence(const struct job *job, GError **error)
 		g_autofree char *wanted = text_printable(loader->wanted_run);
 
 		g_string_printf(text, "no run '%s' in %s; it holds:", wanted, place);
+		code = JOB_ERROR_NO_SUCH_RUN;
 		for (guint i = 0; i < MIN(job->other_runs->len, MOST_RUNS_LISTED); i++) {
-			const struct job_run *run = &g_array_index(job->other_runs, struct job_run, i);
+			const struct job_run *run =
+				&g_array_index(job->other_runs, struct job_run, i);
 
 			g_string_append_printf(text, "\n  %s  %s  %s", run->id,
 					       text_date(run->started).text, run->command);
 		}
 	} else if (loader->newer_format) {
-		g_string_printf(text,
-				"%s has trace format %u, and this mrtrace reads up to %d; use a newer mrtrace",
-				place, loader->newer_format, MRT_FORMAT_VERSION);
+		g_string_printf(
+			text,
+			"%s has trace format %u, and this mrtrace reads up to %d; use a newer mrtrace",
+			place, loader->newer_format, MRT_FORMAT_VERSION);
 	} else if (job->problems->len) {
 		g_string_printf(text, "no readable trace in %s:", place);
 		for (guint i = 0; i < job->problems->len; i++)
 			g_string_append_printf(text, "\n  %s", (char *)job->problems->pdata[i]);
 	} else {
-		g_string_printf(text, "no trace in %s\n%s", place, usual_reasons);
+		g_string_printf(text, "no trace in %s\n%s", place, job_usual_reasons);
 		code = JOB_ERROR_EMPTY;
 	}
 	g_set_error_literal(error, JOB_ERROR, (gint)code, text->str);

@@ -54,7 +54,8 @@ char *job_ranks_text(const GArray *ranks)
 		for (last = first; last + 1 < ranks->len && rank[last + 1] - rank[last] <= 1;)
 			last++;
 		if (++ranges > MOST_RANGES) {
-			g_string_append_printf(text, ",... (%s in all)", text_count(ranks->len).text);
+			g_string_append_printf(text, ",... (%s in all)",
+					       text_count(ranks->len).text);
 			break;
 		}
 		g_string_append_printf(text, "%s%d", first ? "," : "", rank[first]);
@@ -92,8 +93,9 @@ char *job_processes_label(const GPtrArray *processes)
 
 		g_autofree char *list = job_ranks_text(ranks);
 
-		g_ptr_array_insert(parts, 0,
-				   g_strconcat(strpbrk(list, ",-") ? "ranks " : "rank ", list, NULL));
+		g_ptr_array_insert(
+			parts, 0,
+			g_strconcat(strpbrk(list, ",-") ? "ranks " : "rank ", list, NULL));
 	}
 	g_ptr_array_add(parts, NULL);
 	return g_strjoinv(", ", (char **)parts->pdata);

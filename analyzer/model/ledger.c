@@ -45,8 +45,8 @@ void ledger_clear(struct job_process *process)
 {
 	struct assembly *assembly = process->assembly;
 
-	for (GList *link; (link = g_queue_pop_head_link(&process->regions) ?:
-					  g_queue_pop_head_link(&assembly->probe_regions));)
+	for (GList *link; (link = g_queue_pop_head_link(&process->regions)
+					  ?: g_queue_pop_head_link(&assembly->probe_regions));)
 		g_free(link->data);
 	g_hash_table_unref(assembly->tallies);
 	g_hash_table_unref(assembly->handles);
@@ -67,7 +67,8 @@ static struct job_call *keep(const struct job_call *call)
 	*copy = *call;
 	copy->link = (GList){ .data = copy };
 	copy->call.evidence = evidence ? memcpy(behind, call->call.evidence, evidence) : NULL;
-	copy->call.rewrites = rewrites ? memcpy(behind + evidence, call->call.rewrites, rewrites) : NULL;
+	copy->call.rewrites =
+		rewrites ? memcpy(behind + evidence, call->call.rewrites, rewrites) : NULL;
 	return copy;
 }
 
@@ -176,8 +177,8 @@ static bool is_probe(const struct job_call *call)
 
 static GQueue *queue_of(const struct job_call *region)
 {
-	return is_probe(region) ? &region->process->assembly->probe_regions :
-				  &region->process->regions;
+	return is_probe(region) ? &region->process->assembly->probe_regions
+				: &region->process->regions;
 }
 
 static void move_site(const struct job_call *region, uint64_t time, int regions, int64_t bytes)
@@ -226,7 +227,8 @@ void ledger_count(const struct job_call *call, struct job_call *region)
 {
 	struct mrt_tally_event key = mrt_tally_for(&call->call);
 	struct job_tally *tally = tally_like(call->process, &key);
-	int64_t growth = mrt_tally_count(&tally->counts, &call->call, region ? &region->call : NULL);
+	int64_t growth =
+		mrt_tally_count(&tally->counts, &call->call, region ? &region->call : NULL);
 	enum mrt_kind kind = mrt_call_kind(&call->call);
 	uint64_t time = call->call.ended;
 

@@ -12,8 +12,8 @@ static uint64_t height(const struct level *level)
 static void double_steps(struct level *level)
 {
 	for (unsigned int i = 0; i < level->used; i++)
-		level->points[i / 2] = i % 2 ? MAX(level->points[i / 2], level->points[i]) :
-					       level->points[i];
+		level->points[i / 2] =
+			i % 2 ? MAX(level->points[i / 2], level->points[i]) : level->points[i];
 	level->used = (uint16_t)((level->used + 1) / 2);
 	level->step_bits++;
 }

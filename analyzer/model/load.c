@@ -57,8 +57,10 @@ static struct job *job_new(const struct job_input *input)
 
 void job_free(struct job *job)
 {
-	GPtrArray *lists[] = { job->processes, job->usages, job->groups,   job->sites,
-			       job->failures,  job->rules,  job->problems, job->loader->candidates };
+	GPtrArray *lists[] = {
+		job->processes, job->usages, job->groups,   job->sites,
+		job->failures,	job->rules,  job->problems, job->loader->candidates
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		g_ptr_array_unref(lists[i]);
@@ -160,7 +162,8 @@ static void read_in_order(struct job *job)
 		struct job_process *process = job->processes->pdata[i];
 
 		if (read_ahead(process))
-			heap[count++] = (struct turn){ process->assembly->next.header.time, process };
+			heap[count++] =
+				(struct turn){ process->assembly->next.header.time, process };
 	}
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
@@ -192,11 +195,12 @@ void job_read(struct job *job)
 		struct job_process *process = job->processes->pdata[i];
 		struct stream *stream = process->assembly->stream;
 
-		process->state = process_probe(&process->info, process->properties[MRT_PROPERTY_HOST],
-					       process->properties[MRT_PROPERTY_BOOT_ID]);
+		process->state =
+			process_probe(&process->info, process->properties[MRT_PROPERTY_HOST],
+				      process->properties[MRT_PROPERTY_BOOT_ID]);
 		process->assembly->is_alive = process->state == JOB_RUNNING;
-		stream->window_capacity =
-			CLAMP(ALL_WINDOWS / job->processes->len, STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
+		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,
+						STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
 	}
 	read_in_order(job);
 	for (guint i = 0; i < job->processes->len; i++) {

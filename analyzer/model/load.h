@@ -17,9 +17,11 @@ struct job_input job_input_from(char **operands);
 
 #define JOB_ERROR g_quark_from_static_string("job")
 enum job_error {
-	JOB_ERROR_INPUT, /* unreadable, of a newer format, past a limit, or without that run */
-	JOB_ERROR_EMPTY, /* holds no trace; the message lists the usual reasons */
+	JOB_ERROR_INPUT, /* unreadable, of a newer format, or past a limit */
+	JOB_ERROR_EMPTY, /* holds no trace; the message ends with job_usual_reasons */
+	JOB_ERROR_NO_SUCH_RUN,
 };
+extern const char job_usual_reasons[];
 
 /* Finds the processes and picks the run, but reads no call yet. Copies what it needs of `input`. */
 struct job *job_open(const struct job_input *input, GError **error);

@@ -11,7 +11,7 @@ struct loader {
 	bool has_read;
 	GHashTable *known_paths;
 	GHashTable *known_ids;
-	GPtrArray *candidates; /* struct candidate, of every run */
+	GPtrArray *candidates;	  /* struct candidate, of every run */
 	struct candidate *anchor; /* the first that was read: its run is the job */
 	uint32_t newer_format;
 };

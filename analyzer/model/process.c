@@ -68,15 +68,15 @@ static void add_property(struct job_process *process, const struct mrt_property_
 
 	if (property->key == MRT_PROPERTY_RULE) {
 		guint index = process->assembly->rule_cursor++;
-		struct job_rule *rule = index == process->rules->len && index < MRT_MAX_RULES ?
-						rule_of_job(process->job, index, value) :
-						NULL;
+		struct job_rule *rule = index == process->rules->len && index < MRT_MAX_RULES
+						? rule_of_job(process->job, index, value)
+						: NULL;
 
 		if (rule)
 			g_ptr_array_add(process->rules, rule);
 	} else if (property->key == MRT_PROPERTY_SETTING || property->key == MRT_PROPERTY_LIBRARY) {
-		GPtrArray *list = property->key == MRT_PROPERTY_SETTING ? process->settings :
-									  process->libraries;
+		GPtrArray *list = property->key == MRT_PROPERTY_SETTING ? process->settings
+									: process->libraries;
 
 		if (list->len < MOST_SETTINGS && !g_ptr_array_find(list, value, NULL))
 			g_ptr_array_add(list, (void *)value);
@@ -92,8 +92,9 @@ static void add_module(struct job_process *process, const struct mrt_module_even
 	if (module->id >= modules->len)
 		g_ptr_array_set_size(modules, module->id + 1);
 	if (module->id)
-		modules->pdata[module->id] = stack_table_module(
-			process->job->stacks, module->path, module->build_id, process->info.started);
+		modules->pdata[module->id] =
+			stack_table_module(process->job->stacks, module->path, module->build_id,
+					   process->info.started);
 }
 
 static struct job_frame *frame_of(const struct job_process *process, uint64_t frame)
@@ -101,7 +102,8 @@ static struct job_frame *frame_of(const struct job_process *process, uint64_t fr
 	const GPtrArray *modules = process->assembly->modules;
 	guint id = MRT_FRAME_MODULE(frame);
 
-	return stack_table_frame(process->job->stacks, id < modules->len ? modules->pdata[id] : NULL,
+	return stack_table_frame(process->job->stacks,
+				 id < modules->len ? modules->pdata[id] : NULL,
 				 MRT_FRAME_OFFSET(frame));
 }
 
@@ -123,7 +125,8 @@ static void add_stack(struct job_process *process, const struct mrt_stack_event 
 	for (unsigned int i = 0; i < stack->frames.count; i++) {
 		uint64_t frame;
 
-		memcpy(&frame, (const char *)stack->frames.items + i * sizeof(frame), sizeof(frame));
+		memcpy(&frame, (const char *)stack->frames.items + i * sizeof(frame),
+		       sizeof(frame));
 		frames[i] = frame_of(process, frame);
 	}
 	g_hash_table_insert(stacks, GUINT_TO_POINTER(stack->id),
@@ -132,8 +135,8 @@ static void add_stack(struct job_process *process, const struct mrt_stack_event 
 
 struct job_stack *process_stack(const struct job_process *process, uint32_t id)
 {
-	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id)) ?:
-		       process->job->stacks->unknown;
+	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id))
+		       ?: process->job->stacks->unknown;
 }
 
 void process_describe(struct job_process *process, const struct mrt_event *event)
@@ -189,8 +192,9 @@ enum job_state process_probe(const struct mrt_process_event *info, const char *h
 
 	/* The name, which is the second field, may hold spaces and brackets. */
 	g_auto(GStrv) fields = g_strsplit(strrchr(line, ')'), " ", 0);
-	bool is_same = g_strv_length(fields) > START_TICKS_FIELD - 2 &&
-		       g_ascii_strtoull(fields[START_TICKS_FIELD - 2], NULL, 10) == info->start_ticks;
+	bool is_same =
+		g_strv_length(fields) > START_TICKS_FIELD - 2 &&
+		g_ascii_strtoull(fields[START_TICKS_FIELD - 2], NULL, 10) == info->start_ticks;
 
 	return is_same && !strpbrk(fields[1], "ZX") ? JOB_RUNNING : JOB_CUT_OFF;
 }

@@ -19,7 +19,8 @@ struct candidate *candidate_new(struct job *job, struct stream *stream, bool is_
 			is_described = true;
 		} else if (event.id != MRT_EVENT_PROPERTY && is_described) {
 			break;
-		} else if (event.id == MRT_EVENT_PROPERTY && event.property.key <= MRT_PROPERTY_RUN) {
+		} else if (event.id == MRT_EVENT_PROPERTY &&
+			   event.property.key <= MRT_PROPERTY_RUN) {
 			head.properties[event.property.key] = job_intern(job, event.property.value);
 		}
 	}
@@ -46,7 +47,8 @@ static uint64_t end_of(struct candidate *candidate)
 		candidate->has_exited |= candidate->process->assembly->has_exited;
 	} else if (!candidate->last_time) {
 		stream_skip_ahead(candidate->stream);
-		for (enum stream_step step; (step = stream_next(candidate->stream, &event)) != STREAM_END;) {
+		for (enum stream_step step;
+		     (step = stream_next(candidate->stream, &event)) != STREAM_END;) {
 			if (step == STREAM_GAP)
 				continue;
 			candidate->last_time = MAX(candidate->last_time, event.header.time);
@@ -54,8 +56,9 @@ static uint64_t end_of(struct candidate *candidate)
 		}
 		stream_rewind(candidate->stream);
 	}
-	if (!candidate->has_exited && process_probe(&candidate->info, properties[MRT_PROPERTY_HOST],
-						    properties[MRT_PROPERTY_BOOT_ID]) == JOB_RUNNING)
+	if (!candidate->has_exited &&
+	    process_probe(&candidate->info, properties[MRT_PROPERTY_HOST],
+			  properties[MRT_PROPERTY_BOOT_ID]) == JOB_RUNNING)
 		return UINT64_MAX;
 	return MAX(candidate->last_time, candidate->info.started);
 }
@@ -63,7 +66,8 @@ static uint64_t end_of(struct candidate *candidate)
 /* A process that left by _exit or exec lived longer than its trace shows, into its heir's time. */
 static bool is_heir(const struct candidate *heir, const struct candidate *earlier)
 {
-	bool is_child = heir->info.parent == earlier->info.pid && heir->info.traits & MRT_TRAIT_FORKED;
+	bool is_child =
+		heir->info.parent == earlier->info.pid && heir->info.traits & MRT_TRAIT_FORKED;
 	bool is_same = heir->info.pid == earlier->info.pid &&
 		       heir->info.start_ticks == earlier->info.start_ticks;
 
@@ -85,17 +89,18 @@ static void name_by_lifetime(struct job *job, const GPtrArray *unnamed)
 		if (previous)
 			end = MAX(end, end_of(previous));
 
-		struct candidate *kin = g_hash_table_lookup(by_pid, GUINT_TO_POINTER(info->pid)) ?:
-					g_hash_table_lookup(by_pid, GUINT_TO_POINTER(info->parent));
+		struct candidate *kin =
+			g_hash_table_lookup(by_pid, GUINT_TO_POINTER(info->pid))
+				?: g_hash_table_lookup(by_pid, GUINT_TO_POINTER(info->parent));
 
 		if (kin && is_heir(candidate, kin)) {
 			candidate->run = kin->run;
 		} else if (previous && info->started <= end) {
 			candidate->run = previous->run;
 		} else {
-			g_autofree char *name =
-				g_strdup_printf("%s-%u-%04x", candidate->properties[MRT_PROPERTY_HOST],
-						info->pid, (unsigned int)(info->id & 0xffff));
+			g_autofree char *name = g_strdup_printf(
+				"%s-%u-%04x", candidate->properties[MRT_PROPERTY_HOST], info->pid,
+				(unsigned int)(info->id & 0xffff));
 
 			candidate->run = job_intern(job, name);
 		}
@@ -133,15 +138,17 @@ GArray *runs_sort(struct job *job, GPtrArray *candidates)
 	for (guint i = 0; i < candidates->len; i++) {
 		void *run = (void *)((struct candidate *)candidates->pdata[i])->run;
 
-		g_hash_table_insert(sizes, run,
-				    GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(sizes, run)) + 1));
+		g_hash_table_insert(
+			sizes, run,
+			GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(sizes, run)) + 1));
 	}
 
 	g_autoptr(GPtrArray) firsts = g_ptr_array_new();
 	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < candidates->len; i++)
-		if (g_hash_table_add(listed, (void *)((struct candidate *)candidates->pdata[i])->run))
+		if (g_hash_table_add(listed,
+				     (void *)((struct candidate *)candidates->pdata[i])->run))
 			g_ptr_array_add(firsts, candidates->pdata[i]);
 	for (guint i = firsts->len; i--;) {
 		const struct candidate *first = firsts->pdata[i];

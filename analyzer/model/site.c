@@ -13,12 +13,13 @@ struct site_key {
 
 /* Communication libraries, and what starts threads and dispatches calls. */
 static const char *const plumbing[] = {
-	"libibverbs*", "libmlx[45]*",	"libefa*",    "lib*-rdmav*",  "librdmacm*", "libgdrapi*",
-	"libcuda.so*", "libcudart*",	"libnccl*",   "librccl*",     "libnvshmem*", "nvshmem_*",
-	"libuc[cmpst].*", "libuc[cmpst]_*", "libmpi*", "libopen-pal*", "libopen-rte*", "mca_*",
-	"libmca_*",    "libhcoll*",	"libsharp*",  "libfabric*",   "lib*-fi.so", "libc.so*",
-	"libc-2*",     "libpthread*",	"ld-linux*",  "ld-2*",	      "libstdc++*", "libffi*",
-	"_ctypes*",    "libpython*",	"python*",    "libmrtrace*",  "lib[at]san*",
+	"libibverbs*",	"libmlx[45]*",	"libefa*",	  "lib*-rdmav*",    "librdmacm*",
+	"libgdrapi*",	"libcuda.so*",	"libcudart*",	  "libnccl*",	    "librccl*",
+	"libnvshmem*",	"nvshmem_*",	"libuc[cmpst].*", "libuc[cmpst]_*", "libmpi*",
+	"libopen-pal*", "libopen-rte*", "mca_*",	  "libmca_*",	    "libhcoll*",
+	"libsharp*",	"libfabric*",	"lib*-fi.so",	  "libc.so*",	    "libc-2*",
+	"libpthread*",	"ld-linux*",	"ld-2*",	  "libstdc++*",	    "libffi*",
+	"_ctypes*",	"libpython*",	"python*",	  "libmrtrace*",    "lib[at]san*",
 };
 
 bool site_is_plumbing(const char *module_name)
@@ -153,8 +154,9 @@ const char *job_site_name(struct job_site *site)
 		const struct job_location *locations = job_frame_locations(entry, &count);
 		const char *function = locations[count - 1].function;
 
-		append_location(name, entry,
-				(struct job_location){ .function = function ?: entry->module->name });
+		append_location(
+			name, entry,
+			(struct job_location){ .function = function ?: entry->module->name });
 	}
 	for (unsigned int i = 0; i < LIBRARY_FRAMES && key.frames[i]; i++) {
 		struct job_location location = meaningful_location(key.frames[i]);

@@ -15,7 +15,8 @@ static const char *intern_function(struct job *job, const char *symbol)
 	bool is_identifier = !strpbrk(name, " (/:");
 	int status;
 
-	/* Versions, and the suffixes of a compiler's copies such as .isra.0, are not in the source. */
+	/* Versions, and the suffixes of a compiler's copies such as .isra.0, are not in the source.
+	 */
 	if (is_identifier && *name)
 		name[1 + strcspn(name + 1, ".@")] = '\0';
 
@@ -73,7 +74,8 @@ const struct job_location *job_frame_locations(struct job_frame *frame, unsigned
 			struct job_location raw = g_array_index(found, struct job_location, i);
 
 			frame->locations[i] = (struct job_location){
-				.function = raw.function ? intern_function(job, raw.function) : NULL,
+				.function =
+					raw.function ? intern_function(job, raw.function) : NULL,
 				.file = raw.file ? job_intern(job, raw.file) : NULL,
 				.line = raw.line,
 			};
@@ -88,7 +90,8 @@ static void append_function(GString *text, const struct job_frame *frame, const 
 	if (function)
 		g_string_append(text, function);
 	else
-		g_string_append_printf(text, "%s%s0x%" PRIx64, frame->module ? frame->module->name : "",
+		g_string_append_printf(text, "%s%s0x%" PRIx64,
+				       frame->module ? frame->module->name : "",
 				       frame->module ? "+" : "", frame->offset);
 }
 
@@ -106,25 +109,33 @@ char *job_location_text(const struct job_frame *frame, const struct job_location
 	return g_string_free(text, FALSE);
 }
 
+char *job_frame_text(struct job_frame *frame, const char *indent)
+{
+	GString *text = g_string_new(NULL);
+	unsigned int count;
+
+	for (const struct job_location *at = job_frame_locations(frame, &count); count--; at++) {
+		g_string_append(text, indent);
+		append_function(text, frame, at->function);
+		if (at->file && at->line)
+			g_string_append_printf(text, " at %s:%u", at->file, at->line);
+		if (count)
+			g_string_append(text, " (inlined)");
+		else if (at->function)
+			g_string_append_printf(text, " in %s", frame->module->name);
+		g_string_append_c(text, '\n');
+	}
+	return g_string_free(text, FALSE);
+}
+
 char *job_stack_text(const struct job_stack *stack, const char *indent)
 {
 	GString *text = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < stack->depth; i++) {
-		struct job_frame *frame = stack->frames[i];
-		unsigned int count;
+		g_autofree char *lines = job_frame_text(stack->frames[i], indent);
 
-		for (const struct job_location *at = job_frame_locations(frame, &count); count--; at++) {
-			g_string_append(text, indent);
-			append_function(text, frame, at->function);
-			if (at->file && at->line)
-				g_string_append_printf(text, " at %s:%u", at->file, at->line);
-			if (count)
-				g_string_append(text, " (inlined)");
-			else if (at->function)
-				g_string_append_printf(text, " in %s", frame->module->name);
-			g_string_append_c(text, '\n');
-		}
+		g_string_append(text, lines);
 	}
 	return g_string_free(text, FALSE);
 }

@@ -53,6 +53,7 @@ const struct job_location *job_frame_locations(struct job_frame *frame, unsigned
 /* These return text for g_free. "exchange (halo.c:41)", "ucp_mem_map" or "libuct.so.0+0x1f2e". */
 char *job_location_text(const struct job_frame *frame, const struct job_location *location);
 /* One line for each location, with its module, each after `indent`. */
+char *job_frame_text(struct job_frame *frame, const char *indent);
 char *job_stack_text(const struct job_stack *stack, const char *indent);
 
 #endif

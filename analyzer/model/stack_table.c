@@ -127,8 +127,8 @@ struct job_module *stack_table_module(struct stack_table *table, const char *pat
 	if (!module) {
 		module = g_new0(struct job_module, 1);
 		module->path = job_intern(table->job, path);
-		module->name = strrchr(module->path, '/') ? strrchr(module->path, '/') + 1 :
-							    module->path;
+		module->name =
+			strrchr(module->path, '/') ? strrchr(module->path, '/') + 1 : module->path;
 		module->build_id = job_intern(table->job, key.build_id);
 		module->is_plumbing = site_is_plumbing(module->name);
 		module->file = g_string_chunk_insert_const(table->job->texts, path);

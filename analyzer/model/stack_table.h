@@ -27,7 +27,8 @@ struct job_frame *stack_table_frame(struct stack_table *table, struct job_module
 struct job_stack *stack_table_stack(struct stack_table *table, struct job_frame **frames,
 				    unsigned int depth);
 
-/* In site.c: the table of sites, the site of a new stack, and which modules say nothing to users. */
+/* In site.c: the table of sites, the site of a new stack, and which modules say nothing to users.
+ */
 GHashTable *site_table_new(void);
 struct job_site *site_of_stack(GHashTable *sites, struct job_stack *stack);
 bool site_is_plumbing(const char *module_name);

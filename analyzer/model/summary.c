@@ -39,7 +39,8 @@ static int compare_failures(const void *a, const void *b)
 
 static int compare_rules(const void *a, const void *b)
 {
-	return COMPARE((*(struct job_rule *const *)a)->index, (*(struct job_rule *const *)b)->index);
+	return COMPARE((*(struct job_rule *const *)a)->index,
+		       (*(struct job_rule *const *)b)->index);
 }
 
 static int compare_outcomes(const void *a, const void *b)
@@ -85,7 +86,8 @@ static void reset(struct job *job)
 {
 	job->totals = (struct job_totals){ .peak_bytes = job->level.peak };
 	for (int path = 0; path < MRT_PATH_COUNT; path++)
-		job->path_totals[path] = (struct job_totals){ .peak_bytes = job->path_levels[path].peak };
+		job->path_totals[path] =
+			(struct job_totals){ .peak_bytes = job->path_levels[path].peak };
 	reset_usages(job->usages);
 	for (guint i = 0; i < job->sites->len; i++) {
 		struct job_site *site = job->sites->pdata[i];
@@ -189,7 +191,8 @@ static void add_outcome(struct job_rule *rule, const struct mrt_rule_tally_event
 
 	rule->matches += tally->count;
 	if (g_array_binary_search(rule->outcomes, tally, compare_outcomes, &index)) {
-		g_array_index(rule->outcomes, struct mrt_rule_tally_event, index).count += tally->count;
+		g_array_index(rule->outcomes, struct mrt_rule_tally_event, index).count +=
+			tally->count;
 	} else {
 		g_array_append_val(rule->outcomes, *tally);
 		g_array_sort(rule->outcomes, compare_outcomes);
@@ -220,7 +223,8 @@ static char *likeness_of(const struct job_process *process)
 
 		if (job_usage_matters(usage))
 			g_string_append_printf(text, " %p %d %d %d %d", (const void *)usage->device,
-					       usage->path, usage->gpu, usage->totals.registrations > 0,
+					       usage->path, usage->gpu,
+					       usage->totals.registrations > 0,
 					       usage->totals.failures > 0);
 	}
 	return g_string_free(text, FALSE);
@@ -244,7 +248,8 @@ static void add_to_group(struct job_process *process, GHashTable *groups)
 	for (guint i = 0; i < process->tallies->len; i++) {
 		const struct job_tally *tally = process->tallies->pdata[i];
 		const struct job_usage *own = tally->usage;
-		struct job_usage *usage = ledger_usage_in(group->usages, own->device, own->path, own->gpu);
+		struct job_usage *usage =
+			ledger_usage_in(group->usages, own->device, own->path, own->gpu);
 
 		job_totals_add(&group->totals, &tally->counts);
 		job_totals_add(&usage->totals, &tally->counts);
@@ -257,9 +262,10 @@ static void find_missing_ranks(struct job *job)
 	int64_t expected = 0;
 
 	for (guint i = 0; i <= job->processes->len; i++) {
-		const struct job_process *process = i < job->processes->len ? job->processes->pdata[i] :
-									      NULL;
-		int64_t rank = process && process->info.rank >= 0 ? process->info.rank : INT64_MAX - 1;
+		const struct job_process *process =
+			i < job->processes->len ? job->processes->pdata[i] : NULL;
+		int64_t rank =
+			process && process->info.rank >= 0 ? process->info.rank : INT64_MAX - 1;
 
 		for (; expected < MIN(rank, (int64_t)job->ranks); expected++)
 			g_array_append_val(job->missing_ranks, (int32_t){ (int32_t)expected });

@@ -118,7 +118,7 @@ static const struct event_kind *kind_of(struct session *session, const bt_event_
 	for (size_t i = 0; i < G_N_ELEMENTS(event_kinds); i++)
 		if (g_strcmp0(bt_event_class_get_name(class), event_kinds[i].name) == 0)
 			kind = (gpointer)&event_kinds[i];
-	g_hash_table_insert(session->classes, (gpointer)class, kind);
+	g_hash_table_insert(session->classes, (gpointer) class, kind);
 	return kind;
 }
 
@@ -184,12 +184,13 @@ static void take_message(struct session *session, const bt_message *message)
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
-								   void *context)
+								  void *context)
 {
 	struct session *session = context;
 	bt_message_array_const messages;
 	uint64_t count;
-	bt_message_iterator_next_status status = bt_message_iterator_next(iterator, &messages, &count);
+	bt_message_iterator_next_status status =
+		bt_message_iterator_next(iterator, &messages, &count);
 
 	/* The two enumerations give the same numbers to the same outcomes. */
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
@@ -199,8 +200,8 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 			take_message(session, messages[i]);
 		bt_message_put_ref(messages[i]);
 	}
-	return session->problem ? BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END :
-				  BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
+	return session->problem ? BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_END
+				: BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
 }
 
 static bool add_source(bt_graph *graph, const bt_plugin *ctf, const char *directory,
@@ -235,18 +236,17 @@ static bool run_graph(const bt_plugin *ctf, const bt_plugin *utils, const GPtrAr
 	const bt_component_filter *muxer;
 	const bt_component_sink *sink;
 	bool ok = !bt_graph_add_filter_component(
-		graph, bt_plugin_borrow_filter_component_class_by_name_const(utils, "muxer"), "muxer",
-		NULL, BT_LOGGING_LEVEL_NONE, &muxer);
+		graph, bt_plugin_borrow_filter_component_class_by_name_const(utils, "muxer"),
+		"muxer", NULL, BT_LOGGING_LEVEL_NONE, &muxer);
 
 	for (guint i = 0; ok && i < directories->len; i++)
 		ok = add_source(graph, ctf, directories->pdata[i], muxer);
 	ok = ok &&
 	     !bt_graph_add_simple_sink_component(graph, "mrtrace", NULL, consume, NULL, session,
 						 &sink) &&
-	     !bt_graph_connect_ports(graph,
-				     bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
-				     bt_component_sink_borrow_input_port_by_index_const(sink, 0),
-				     NULL) &&
+	     !bt_graph_connect_ports(
+		     graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
+		     bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL) &&
 	     !bt_graph_run(graph);
 	bt_graph_put_ref(graph);
 	return ok;

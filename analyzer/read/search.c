@@ -50,8 +50,9 @@ static bool is_first_visit(struct search *search, DIR *directory)
 	struct stat status;
 
 	return fstat(dirfd(directory), &status) == 0 &&
-	       g_hash_table_add(search->visited, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
-								 (uintmax_t)status.st_ino));
+	       g_hash_table_add(search->visited,
+				g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
+						(uintmax_t)status.st_ino));
 }
 
 /* Returns 0 or the errno of opening `path`. */
@@ -108,8 +109,8 @@ bool search_directory(struct search *search, const char *path, GError **error)
 	g_autofree char *name = text_printable(path);
 
 	if (code)
-		g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(code), "%s: %s", name,
-			    g_strerror(code));
+		g_set_error(error, G_FILE_ERROR, (gint)g_file_error_from_errno(code), "%s: %s",
+			    name, g_strerror(code));
 	else if (search->entries > SEARCH_MAX_ENTRIES)
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
 			    "%s holds more than %s files; name the trace directory itself", name,

@@ -47,8 +47,8 @@ int64_t stream_segment_number(const char *name)
 	guint64 number;
 
 	if (!g_str_has_prefix(name, MRT_SEGMENT_PREFIX) ||
-	    !g_ascii_string_to_unsigned(name + strlen(MRT_SEGMENT_PREFIX), 10, 0, G_MAXUINT32, &number,
-					NULL))
+	    !g_ascii_string_to_unsigned(name + strlen(MRT_SEGMENT_PREFIX), 10, 0, G_MAXUINT32,
+					&number, NULL))
 		return -1;
 	return (int64_t)number;
 }
@@ -167,7 +167,8 @@ static void enter_packet(struct stream *stream, uint64_t offset, const struct mr
 	stream->packet_end = offset + packet->packet_bits / 8;
 }
 
-/* Enters the first packet at or after `offset`, if any. Says whether it passed anything but zeros. */
+/* Enters the first packet at or after `offset`, if any. Says whether it passed anything but zeros.
+ */
 static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_data)
 {
 	struct mrt_packet packet;
@@ -193,7 +194,8 @@ static enum stream_step gap(struct stream *stream, const char *what, uint64_t of
 	g_autofree char *path = segment_path(stream, stream->segment);
 
 	g_free(stream->problem);
-	stream->problem = what ? g_strdup_printf("%s: %s at byte %" PRIu64, path, what, offset) : NULL;
+	stream->problem =
+		what ? g_strdup_printf("%s: %s at byte %" PRIu64, path, what, offset) : NULL;
 	return STREAM_GAP;
 }
 
@@ -274,7 +276,8 @@ static enum stream_step advance(struct stream *stream)
 	struct stream before = *stream;
 
 	if (!find_packet(stream, offset, &passed_data))
-		return leave_segment(stream, next, passed_data ? "damaged or cut off" : NULL, offset);
+		return leave_segment(stream, next, passed_data ? "damaged or cut off" : NULL,
+				     offset);
 	if (!read_packet(stream, offset, &following))
 		return gap(stream, "damaged", offset);
 	/* The writer began that packet a moment ago, and may have added to this one first. */
@@ -303,7 +306,8 @@ static bool is_in_range(const struct mrt_event *event)
 	case MRT_EVENT_EVIDENCE:
 		return event->evidence.cause < MRT_CAUSE_COUNT;
 	case MRT_EVENT_TALLY:
-		return event->tally.call < MRT_CALL_COUNT && event->tally.memory < MRT_MEMORY_COUNT &&
+		return event->tally.call < MRT_CALL_COUNT &&
+		       event->tally.memory < MRT_MEMORY_COUNT &&
 		       event->tally.path < MRT_PATH_COUNT && event->tally.cause < MRT_CAUSE_COUNT;
 	case MRT_EVENT_RULE_TALLY:
 		return event->rule_tally.action < MRT_ACTION_COUNT &&
@@ -359,7 +363,8 @@ static enum stream_step refill(struct stream *stream, struct mrt_event *event)
 		return STREAM_END;
 	if (stream->memory) {
 		g_free(stream->problem);
-		stream->problem = g_strdup_printf("%s: an event of a newer mrtrace", stream->directory);
+		stream->problem =
+			g_strdup_printf("%s: an event of a newer mrtrace", stream->directory);
 		return STREAM_GAP;
 	}
 	for (;;) {
@@ -369,7 +374,8 @@ static enum stream_step refill(struct stream *stream, struct mrt_event *event)
 			step = leave_segment(stream, next_segment(stream), NULL, 0);
 		else if (stream->position >= stream->content_end)
 			step = advance(stream);
-		else if ((step = take_from_packet(stream, event)) == STREAM_EVENT && stream->bytes.at)
+		else if ((step = take_from_packet(stream, event)) == STREAM_EVENT &&
+			 stream->bytes.at)
 			return step;
 		if (step != STREAM_EVENT)
 			return step;

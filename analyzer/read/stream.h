@@ -20,9 +20,9 @@ struct stream {
 	uint8_t *window;
 	size_t window_size;
 	uint64_t window_offset;
-	int64_t segment;    /* -1 before the first */
-	uint64_t position;  /* of the next event, once `bytes` has been used up */
-	uint64_t packet;    /* these three are offsets in the segment */
+	int64_t segment;   /* -1 before the first */
+	uint64_t position; /* of the next event, once `bytes` has been used up */
+	uint64_t packet;   /* these three are offsets in the segment */
 	uint64_t content_end;
 	uint64_t packet_end;
 	uint64_t reported; /* 1 + the offset of the damage at the trace's end that has been told */

@@ -56,7 +56,8 @@ void archive_locate(const struct job_frame *frame, GArray *locations)
 	g_ptr_array_set_size(table->archives, 0);
 
 	for (guint i = 0; i < table->archived->len && !locations->len; i++) {
-		struct json_object *modules = json_object_object_get(table->archived->pdata[i], "modules");
+		struct json_object *modules =
+			json_object_object_get(table->archived->pdata[i], "modules");
 		struct json_object *stored =
 			json_object_object_get(json_object_object_get(modules, key), offset);
 
@@ -69,7 +70,8 @@ void archive_locate(const struct job_frame *frame, GArray *locations)
 			struct job_location location = {
 				.function = text_at(entry, 0),
 				.file = text_at(entry, 1),
-				.line = (unsigned int)json_object_get_int(json_object_array_get_idx(entry, 2)),
+				.line = (unsigned int)json_object_get_int(
+					json_object_array_get_idx(entry, 2)),
 			};
 
 			g_array_append_val(locations, location);
@@ -91,7 +93,8 @@ static void add_frame(struct json_object *modules, struct job_frame *frame,
 
 	g_autofree char *key = key_of(frame->module);
 	g_autofree char *offset = g_strdup_printf("%" PRIx64, frame->offset);
-	struct json_object *module = json_object_object_get(modules, key) ?: json_add_object(modules, key);
+	struct json_object *module =
+		json_object_object_get(modules, key) ?: json_add_object(modules, key);
 	struct json_object *stored = json_add_array(module, offset);
 
 	for (; count--; location++) {
@@ -120,10 +123,11 @@ bool archive_write(struct job *job, const char *directory, struct archive_counts
 			add_frame(modules, frame, counts);
 	mrt_make_file_name(run);
 
-	g_autofree char *path =
-		g_strdup_printf("%s/" SEARCH_ARCHIVE_PREFIX "%s" SEARCH_ARCHIVE_SUFFIX, directory, run);
+	g_autofree char *path = g_strdup_printf(
+		"%s/" SEARCH_ARCHIVE_PREFIX "%s" SEARCH_ARCHIVE_SUFFIX, directory, run);
 	const char *text = json_object_to_json_string_ext(archive, JSON_C_TO_STRING_NOSLASHESCAPE);
-	bool ok = g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+	bool ok = g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+					   error);
 
 	json_object_put(archive);
 	return ok;

@@ -95,7 +95,8 @@ static void add_symbols(GArray *symbols, Elf *elf)
 			if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_size ||
 			    symbol.st_shndx == SHN_UNDEF || !range.symbol)
 				continue;
-			/* Of aliases, the shortest is the one that users know: MPI_Send, not PMPI_Send. */
+			/* Of aliases, the shortest is the one that users know: MPI_Send, not
+			 * PMPI_Send. */
 			range.rank = UINT_MAX - (unsigned int)strlen(range.symbol);
 			g_array_append_val(symbols, range);
 		}
@@ -170,7 +171,8 @@ static unsigned int number_of(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0 : (unsigned int)number;
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) ? 0
+									   : (unsigned int)number;
 }
 
 /* Replaces a scope with its child that holds the address, if it has one. */
@@ -197,11 +199,13 @@ static void add_inlined(Dwarf_Die *unit, Dwarf_Die scope, uint64_t address,
 	for (int depth = 0; depth < DEEPEST_SCOPE && descend(&scope, address); depth++) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
-		innermost->file = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL);
+		innermost->file =
+			dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL);
 		innermost->line = number_of(&scope, DW_AT_call_line);
 		g_array_prepend_val(locations, *innermost);
 		*innermost = (struct job_location){
-			.function = text_of(&scope, DW_AT_linkage_name) ?: text_of(&scope, DW_AT_name),
+			.function =
+				text_of(&scope, DW_AT_linkage_name) ?: text_of(&scope, DW_AT_name),
 		};
 	}
 }

@@ -55,8 +55,8 @@ Elf *files_open_module(const struct job_module *module, const char *sysroot)
 	Elf *elf = NULL;
 
 	if (sysroot && *module->build_id)
-		elf = try_path(module, "%s/%s", sysroot, module->file) ?:
-			      try_path(module, "%s/%s", sysroot, name);
+		elf = try_path(module, "%s/%s", sysroot, module->file)
+			      ?: try_path(module, "%s/%s", sysroot, name);
 	return elf ?: try_path(module, "%s", module->file);
 }
 

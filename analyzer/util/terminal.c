@@ -14,7 +14,7 @@ bool terminal_has_colour(FILE *out)
 	       g_strcmp0(getenv("TERM"), "dumb") != 0;
 }
 
-const char *terminal_style(FILE *out, enum style style)
+const char *terminal_sequence(enum style style)
 {
 	static const char *const sequences[] = {
 		[STYLE_PLAIN] = "\033[0m",	[STYLE_BOLD] = "\033[1m",
@@ -22,7 +22,12 @@ const char *terminal_style(FILE *out, enum style style)
 		[STYLE_WARNING] = "\033[1;33m", [STYLE_GOOD] = "\033[32m",
 	};
 
-	return terminal_has_colour(out) ? sequences[style] : "";
+	return sequences[style];
+}
+
+const char *terminal_style(FILE *out, enum style style)
+{
+	return terminal_has_colour(out) ? terminal_sequence(style) : "";
 }
 
 unsigned int terminal_width(FILE *out)

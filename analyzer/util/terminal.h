@@ -10,7 +10,9 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_ERROR, STYLE_WARNING, STY
 
 /* Only on a terminal, and not under NO_COLOR or TERM=dumb. */
 bool terminal_has_colour(FILE *out);
-/* The escape sequence that starts a style (STYLE_PLAIN ends it), or "" without colour. */
+/* The escape sequence that starts a style; STYLE_PLAIN ends it. */
+const char *terminal_sequence(enum style style);
+/* The same, or "" if the stream has no colour. */
 const char *terminal_style(FILE *out, enum style style);
 /* The terminal's columns; COLUMNS if that is set; 0 for a file or a pipe, which have no limit. */
 unsigned int terminal_width(FILE *out);

@@ -115,6 +115,27 @@ void text_append_access(GString *out, uint32_t access, const char *separator)
 	}
 }
 
+bool text_is_word(const char *typed, const char *word)
+{
+	g_autofree char *bare = g_strstrip(g_strdup(typed));
+
+	return g_ascii_strcasecmp(bare, word) == 0;
+}
+
+char **text_split_list(char *const *values)
+{
+	g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+
+	for (; values && *values; values++) {
+		g_auto(GStrv) parts = g_strsplit_set(*values, ", \t\r\n", 0);
+
+		for (char **part = parts; *part; part++)
+			if (**part)
+				g_strv_builder_add(items, *part);
+	}
+	return g_strv_builder_end(items);
+}
+
 struct text_word text_count(uint64_t count)
 {
 	struct text_word word = { 0 };

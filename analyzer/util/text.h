@@ -3,6 +3,7 @@
 #define ANALYZER_UTIL_TEXT_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /*
@@ -21,6 +22,11 @@ void text_append_hex(GString *out, uint64_t value);
 
 /* "LOCAL_WRITE|REMOTE_READ" for the separator "|". Bits without a name come last, in hex. */
 void text_append_access(GString *out, uint32_t access, const char *separator);
+
+/* Whether what a user typed is this word, in any case and with any spaces around it. */
+bool text_is_word(const char *typed, const char *word);
+/* The items of a repeatable option whose values are lists, by commas or spaces. Takes NULL. */
+char **text_split_list(char *const *values);
 
 /* Returned by value, like struct mrt_word. */
 struct text_word {

@@ -31,10 +31,14 @@ void report_write_json(struct report *report);
 /* The object that the JSON format prints. The caller puts it. */
 struct json_object *report_to_json(const struct report *report);
 
+struct finding;
+/* The summary and the fix; `in_full`, the call site and the evidence too. */
+void report_print_finding(FILE *out, const struct finding *finding, bool in_full);
+
 /*
- * The few lines that `mrtrace run` ends with, on stderr; or why nothing was traced. `run` is a run
- * id, or NULL for the newest.
+ * Ends `mrtrace run`: stores the run's names beside its trace and, unless `quiet`, sums it up on
+ * stderr or says why nothing was traced. `run` is a run id, or NULL for the newest.
  */
-void report_summarize(const char *directory, const char *run);
+void report_end_run(const char *directory, const char *run, bool quiet);
 
 #endif

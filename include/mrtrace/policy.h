@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "mrtrace/actions.h"
+#include "mrtrace/calls.h"
 
 enum {
 	MRT_MAX_RULES = 64,	  /* a set of rules is a uint64_t */
@@ -81,6 +82,13 @@ struct mrt_policy_error {
 static inline bool mrt_rule_has(const struct mrt_rule *rule, enum mrt_key key)
 {
 	return rule->keys >> key & 1;
+}
+
+/* Adds to a set of calls those that the verbs header turns them into, by the access flags. */
+static inline uint64_t mrt_calls_with_aliases(uint64_t calls)
+{
+	calls |= (calls >> MRT_CALL_IBV_REG_MR & 1) << MRT_CALL_IBV_REG_MR_IOVA;
+	return calls | (calls >> MRT_CALL_IBV_REG_MR_IOVA & 1) << MRT_CALL_IBV_REG_MR_IOVA2;
 }
 
 /* Reads `size` bytes as a policy. After an error the policy has no rules. */

@@ -1,0 +1,147 @@
+#include "model/notes.h"
+
+#include "model/measure.h"
+#include "mrtrace/text.h"
+#include "util/text.h"
+
+enum { MOST_RUNS_NAMED = 3 };
+
+const char *job_command(const struct job *job)
+{
+	const struct job_process *first = job->processes->len ? job->processes->pdata[0] : NULL;
+
+	return first ? first->properties[MRT_PROPERTY_COMMAND] : "";
+}
+
+char *job_extent_text(const struct job *job)
+{
+	GString *text = g_string_new(NULL);
+	guint others = job->processes->len - job->traced_ranks;
+
+	if (!job->traced_ranks)
+		g_string_append(text, text_counted(others, "process").text);
+	else if (job->ranks >= job->traced_ranks)
+		g_string_append_printf(text, "%s of %s", text_count(job->traced_ranks).text,
+				       text_counted(job->ranks, "rank").text);
+	else
+		g_string_append(text, text_counted(job->traced_ranks, "rank").text);
+	if (job->traced_ranks && others)
+		g_string_append_printf(text, " and %s", text_counted(others, "other process").text);
+
+	const struct job_process *only = job->hosts == 1 ? job->processes->pdata[0] : NULL;
+
+	g_string_append_printf(text, " on %s",
+			       only ? only->properties[MRT_PROPERTY_HOST]
+				    : text_counted(job->hosts, "host").text);
+	return g_string_free(text, FALSE);
+}
+
+char *job_paths_sentence(const struct job *job)
+{
+	uint32_t gpu = usages_paths(job->usages, true);
+	uint32_t other = usages_paths(job->usages, false);
+	g_autofree char *gpu_paths = paths_text(gpu);
+	g_autofree char *other_paths = paths_text(other);
+	const uint32_t of_host = 1U << MRT_PATH_PINNED | 1U << MRT_PATH_ODP;
+
+	if (!gpu && !other)
+		return g_strdup("No memory was registered.");
+	if (!other)
+		return g_strdup_printf("GPU memory went through %s.", gpu_paths);
+	/* A dma-buf that the shim did not see being made may be any device's memory. */
+	if (!gpu && other & ~of_host)
+		return g_strdup_printf("Memory was registered as %s.", other_paths);
+	if (!gpu)
+		return g_strdup_printf("Only host memory was registered, as %s.", other_paths);
+	return g_strdup_printf("GPU memory went through %s; %s memory was registered as %s.",
+			       gpu_paths, other & ~of_host ? "other" : "host", other_paths);
+}
+
+char *job_counts_text(const struct job_totals *totals)
+{
+	GString *text = g_string_new(text_counted(totals->registrations, "registration").text);
+
+	if (totals->bytes)
+		g_string_append_printf(text, " (%s)", mrt_size_word(totals->bytes).text);
+	if (totals->reregistrations)
+		g_string_append_printf(
+			text, ", %s", text_counted(totals->reregistrations, "reregistration").text);
+	g_string_append_printf(
+		text, ", %s, %s", text_counted(totals->deregistrations, "deregistration").text,
+		totals->failures ? text_counted(totals->failures, "failure").text : "no failures");
+	if (totals->injected)
+		g_string_append_printf(text, " (%s made by the policy)",
+				       text_count(totals->injected).text);
+	if (totals->probes)
+		g_string_append_printf(text, ", %s", text_counted(totals->probes, "probe").text);
+	return g_string_free(text, FALSE);
+}
+
+#define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+static void note_processes(const struct job *job, GPtrArray *notes)
+{
+	if (job->missing_ranks->len) {
+		g_autofree char *ranks = job_ranks_text(job->missing_ranks);
+
+		NOTE(notes,
+		     "No trace of %s %s: registered nothing, did not get the library, or wrote to another directory.",
+		     job->missing_ranks->len == 1 ? "rank" : "ranks", ranks);
+	}
+	for (enum job_state state = JOB_RUNNING; state < JOB_STATE_COUNT; state++) {
+		g_autoptr(GPtrArray) processes = g_ptr_array_new();
+
+		for (guint i = 0; i < job->processes->len; i++)
+			if (((struct job_process *)job->processes->pdata[i])->state == state)
+				g_ptr_array_add(processes, job->processes->pdata[i]);
+
+		g_autofree char *label = job_processes_label(processes);
+
+		if (processes->len)
+			NOTE(notes, "%s: %s.", label, job_state_titles[state]);
+	}
+	if (job->dry_run)
+		NOTE(notes, "This was a dry run: the policy changed nothing.");
+}
+
+static void note_other_runs(const struct job *job, GPtrArray *notes)
+{
+	g_autoptr(GString) ids = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(job->other_runs->len, MOST_RUNS_NAMED); i++)
+		g_string_append_printf(ids, "%s%s", i ? ", " : "",
+				       g_array_index(job->other_runs, struct job_run, i).id);
+	NOTE(notes, "Only run %s is counted. The input holds %s, which --run picks: %s%s", job->run,
+	     text_counted(job->other_runs->len, "other run").text, ids->str,
+	     job->other_runs->len > MOST_RUNS_NAMED ? ", ..." : "");
+}
+
+static void note_input(const struct job *job, GPtrArray *notes)
+{
+	if (job->other_runs->len)
+		note_other_runs(job, notes);
+	if (job->dropped_calls)
+		NOTE(notes,
+		     "The detail of %s is gone (dropped under MRTRACE_MAX_SIZE, from before an LTTng session, or unreadable). Totals, failures and live regions still include them.",
+		     text_counted(job->dropped_calls, "call").text);
+	if (job->discarded_events)
+		NOTE(notes,
+		     "LTTng discarded at least %s, so the figures may be off. Give the channel larger sub-buffers.",
+		     text_counted(job->discarded_events, "event").text);
+	for (guint i = 0; i < job->problems->len; i++)
+		NOTE(notes, "Could not read all of %s", (char *)job->problems->pdata[i]);
+	if (job->problem_count > job->problems->len)
+		NOTE(notes, "Could not read all of %s.",
+		     text_counted(job->problem_count - job->problems->len, "more place").text);
+}
+
+GPtrArray *job_notes(const struct job *job, unsigned int subjects)
+{
+	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+
+	if (subjects & JOB_NOTES_ON_PROCESSES)
+		note_processes(job, notes);
+	if (subjects & JOB_NOTES_ON_INPUT)
+		note_input(job, notes);
+	return notes;
+}

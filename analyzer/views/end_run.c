@@ -1,0 +1,106 @@
+/* What `mrtrace run` does with the trace once the job is over. */
+#include "findings/finding.h"
+#include "model/load.h"
+#include "model/notes.h"
+#include "mrtrace/text.h"
+#include "symbols/archive.h"
+#include "util/terminal.h"
+#include "util/text.h"
+#include "views/report.h"
+
+#define LABEL "mrtrace: "
+
+enum { MOST_FINDINGS = 3 };
+
+/* A word of a command line that can be pasted. For g_free. */
+static char *shell_word(const char *text)
+{
+	g_autofree char *printable = text_printable(text);
+
+	if (g_regex_match_simple("^[\\w/.][-\\w/.,:@%+=]*$", printable, 0, 0))
+		return g_steal_pointer(&printable);
+	return g_shell_quote(printable);
+}
+
+static void print_next_step(const struct job *job, const char *directory)
+{
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *prefix = g_strconcat(here, "/", NULL);
+	const char *inside = g_str_has_prefix(directory, prefix) ? directory + strlen(prefix) : "";
+	g_autofree char *path = shell_word(*inside && !strchr("-/", *inside) ? inside : directory);
+	g_autofree char *run = shell_word(job->run);
+	bool has_others = job->other_runs->len;
+
+	fprintf(stderr, "%s" LABEL "%sfor more: mrtrace report %s%s%s%s\n",
+		terminal_style(stderr, STYLE_BOLD), terminal_style(stderr, STYLE_PLAIN),
+		has_others ? "--run " : "", has_others ? run : "", has_others ? " " : "", path);
+}
+
+static void print_summary(const struct job *job, const GPtrArray *findings)
+{
+	g_autofree char *extent = job_extent_text(job);
+	g_autofree char *counts = job_counts_text(&job->totals);
+	g_autofree char *paths = job_paths_sentence(job);
+	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_PROCESSES);
+	guint serious = 0;
+
+	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "traced %s: %s", extent, counts);
+	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s The peak was %s%s.", paths,
+			   job_peak_is_exact(job) ? "" : "at least ",
+			   mrt_size_word(job->totals.peak_bytes).text);
+	for (guint i = 0; i < notes->len; i++)
+		terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s", (char *)notes->pdata[i]);
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+		bool is_serious = finding->severity > MRT_SEVERITY_INFO;
+
+		if ((is_serious || finding->cause == MRT_CAUSE_UNMATCHED_RULE) &&
+		    ++serious <= MOST_FINDINGS)
+			report_print_finding(stderr, finding, false);
+	}
+	if (serious > MOST_FINDINGS)
+		terminal_paragraph(stderr, STYLE_BOLD, LABEL, "and %s",
+				   text_counted(serious - MOST_FINDINGS, "more finding").text);
+}
+
+static void explain_absence(const char *directory, const GError *error)
+{
+	bool is_absent = !g_file_test(directory, G_FILE_TEST_EXISTS) ||
+			 g_error_matches(error, JOB_ERROR, JOB_ERROR_EMPTY) ||
+			 g_error_matches(error, JOB_ERROR, JOB_ERROR_NO_SUCH_RUN);
+
+	if (is_absent)
+		fprintf(stderr, LABEL "nothing was traced.\n%s\n", job_usual_reasons);
+	else
+		fprintf(stderr, LABEL "%s\n", error->message);
+}
+
+void report_end_run(const char *directory, const char *run, bool quiet)
+{
+	struct job_input input = {
+		.directories = (char *[]){ (char *)directory, NULL },
+		.run = run && *run ? (char *)run : NULL,
+	};
+	g_autoptr(GError) error = NULL;
+	struct job *job = job_open(&input, &error);
+
+	if (!job) {
+		if (!quiet)
+			explain_absence(directory, error);
+		return;
+	}
+
+	struct findings *watch = quiet ? NULL : findings_watch(job);
+
+	job_read(job);
+	if (!archive_write(job, directory, &(struct archive_counts){ 0 }, &error) && !quiet)
+		fprintf(stderr, LABEL "function names were not stored: %s\n", error->message);
+	if (!quiet) {
+		g_autoptr(GPtrArray) findings = findings_collect(watch);
+
+		print_summary(job, findings);
+		print_next_step(job, directory);
+	}
+	findings_free(watch);
+	job_free(job);
+}
