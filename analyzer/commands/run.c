@@ -119,6 +119,19 @@ static void set_directory(const char *run)
 	g_setenv("MRTRACE_DIR", absolute, TRUE);
 }
 
+/* In a child, so that neither a crash nor an interrupt there changes the job's exit status. */
+static void sum_up(const char *run, bool in_silence)
+{
+	pid_t child = child_start();
+
+	if (child == 0) {
+		report_end_run(g_getenv("MRTRACE_DIR"), run, in_silence);
+		_exit(0);
+	}
+	if (child > 0)
+		child_wait(child);
+}
+
 static int run(char **operands)
 {
 	g_autoptr(GError) error = NULL;
@@ -166,6 +179,9 @@ static int run(char **operands)
 
 	int status = child_run(command);
 
+	if (!child_could_not_start(status) ||
+	    g_file_test(g_getenv("MRTRACE_DIR"), G_FILE_TEST_EXISTS))
+		sum_up(launch.run, one_of_many || settings.quiet);
 	child_imitate(status);
 }
 

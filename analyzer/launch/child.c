@@ -40,58 +40,80 @@ static bool child_has_it_too(const siginfo_t *signal)
 	return signal->si_code == SI_KERNEL && from_terminal;
 }
 
-static int relay_until_exit(pid_t child, const sigset_t *relayed)
-{
-	siginfo_t signal;
-	int status;
+/* From the first child on, signals are only ever relayed. */
+static struct {
+	bool taken;
+	sigset_t relayed;
+	sigset_t inherited_mask;
+	sighandler_t inherited_on_child;
+} signals;
 
-	while (waitpid(child, &status, WNOHANG) != child) {
-		if (sigwaitinfo(relayed, &signal) < 0 || signal.si_signo == SIGCHLD)
-			continue;
-		/* What the job sends to its own process group must not come back to it. */
-		if (!child_has_it_too(&signal) && signal.si_pid != child)
-			kill(child, signal.si_signo);
-	}
-	return status;
+static void take_signals(void)
+{
+	signals.taken = true;
+	/* Inherited as ignored, SIGCHLD would take the exit status away. */
+	signals.inherited_on_child = signal(SIGCHLD, SIG_DFL);
+	/* The tool stops along with the job, or the shell would wait for it. */
+	sigfillset(&signals.relayed);
+	sigdelset(&signals.relayed, SIGTSTP);
+	sigdelset(&signals.relayed, SIGTTIN);
+	sigdelset(&signals.relayed, SIGTTOU);
+	sigprocmask(SIG_BLOCK, &signals.relayed, &signals.inherited_mask);
 }
 
-int child_run(char **command)
+pid_t child_start(void)
 {
-	/* Inherited as ignored, SIGCHLD would take the exit status away. */
-	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
 	pid_t tool = getpid();
-	sigset_t relayed, inherited;
 
-	/* The tool stops along with the job, or the shell would wait for it. */
-	sigfillset(&relayed);
-	sigdelset(&relayed, SIGTSTP);
-	sigdelset(&relayed, SIGTTIN);
-	sigdelset(&relayed, SIGTTOU);
-	sigprocmask(SIG_BLOCK, &relayed, &inherited);
+	if (!signals.taken)
+		take_signals();
 
 	pid_t child = fork();
 
-	if (child < 0)
-		give_up(command[0]);
 	if (child == 0) {
 		/* SIGKILL cannot be caught, so the kernel has to pass it on. */
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (getppid() != tool)
 			raise(SIGKILL);
-		signal(SIGCHLD, on_child);
-		sigprocmask(SIG_SETMASK, &inherited, NULL);
-		child_exec(command);
+		signal(SIGCHLD, signals.inherited_on_child);
+		sigprocmask(SIG_SETMASK, &signals.inherited_mask, NULL);
 	}
+	return child;
+}
 
-	int status = relay_until_exit(child, &relayed);
+int child_wait(pid_t child)
+{
+	siginfo_t signal;
+	int status;
 
-	/* From here on the job's status is at stake: drop what was meant for the job. */
-	while (sigtimedwait(&relayed, NULL, &(struct timespec){ 0 }) > 0)
+	while (waitpid(child, &status, WNOHANG) != child) {
+		if (sigwaitinfo(&signals.relayed, &signal) < 0 || signal.si_signo == SIGCHLD)
+			continue;
+		/* What the job sends to its own process group must not come back to it. */
+		if (!child_has_it_too(&signal) && signal.si_pid != child)
+			kill(child, signal.si_signo);
+	}
+	/* What was meant for this child must not reach the next. */
+	while (sigtimedwait(&signals.relayed, NULL, &(struct timespec){ 0 }) > 0)
 		continue;
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	sigprocmask(SIG_SETMASK, &inherited, NULL);
 	return status;
+}
+
+int child_run(char **command)
+{
+	pid_t child = child_start();
+
+	if (child < 0)
+		give_up(command[0]);
+	if (child == 0)
+		child_exec(command);
+	return child_wait(child);
+}
+
+bool child_could_not_start(int status)
+{
+	return WIFEXITED(status) && (WEXITSTATUS(status) == STATUS_CANNOT_RUN ||
+				     WEXITSTATUS(status) == STATUS_NOT_FOUND);
 }
 
 void child_imitate(int status)

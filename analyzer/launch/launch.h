@@ -3,6 +3,7 @@
 #define ANALYZER_LAUNCH_LAUNCH_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include <glib.h>
 
@@ -21,8 +22,17 @@ GStrv forward_settings(char **command, const char *library);
 /* Becomes the command. If it cannot, says why and exits with 126 or 127 as a shell does. */
 G_NORETURN void child_exec(char **command);
 
-/* Runs the command, passing on signals, and returns its wait status. */
+/* As fork(), for a child that dies with this process. */
+pid_t child_start(void);
+
+/* Passes on signals until the child ends, and returns its wait status. */
+int child_wait(pid_t child);
+
+/* Runs the command in such a child, and returns its wait status. */
 int child_run(char **command);
+
+/* Whether a wait status is one of those that child_exec() gives up with. */
+bool child_could_not_start(int status);
 
 /* Ends this process in the way that the wait status says. */
 G_NORETURN void child_imitate(int status);
