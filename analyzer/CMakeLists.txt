@@ -1,5 +1,5 @@
 # The tool. All but main.c is a library, so that tests and fuzz targets can link it.
-pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.70 json-c smartcols libdw)
+pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.70 json-c smartcols libdw zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)

@@ -10,7 +10,12 @@
 
 #define DEFAULT_DIRECTORIES "mrtrace-*/"
 
-enum { MOST_PROCESSES = 1 << 18, MOST_PROBLEMS = 20, MOST_RUNS_LISTED = 10 };
+enum {
+	MOST_PROCESSES = 1 << 18,
+	MOST_PROBLEMS = 20,
+	MOST_RUNS_LISTED = 10,
+	MOST_HOSTS_LISTED = 16
+};
 
 const char job_usual_reasons[] =
 	"A process writes a trace once it registers memory. The usual reasons why none did:\n"
@@ -108,14 +113,30 @@ static void add_found(struct job *job, const struct search *search)
 		add_sessions(job, search->sessions);
 }
 
+static bool is_on_wanted_host(const struct loader *loader, const struct candidate *candidate)
+{
+	return !loader->wanted_host ||
+	       text_is_word(loader->wanted_host, candidate->properties[MRT_PROPERTY_HOST]);
+}
+
 static const char *choose_run(const struct loader *loader, const GArray *runs)
 {
 	if (loader->anchor)
 		return loader->anchor->run;
+
+	g_autoptr(GHashTable) eligible = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < loader->candidates->len; i++) {
+		const struct candidate *candidate = loader->candidates->pdata[i];
+
+		if (is_on_wanted_host(loader, candidate))
+			g_hash_table_add(eligible, (void *)candidate->run);
+	}
 	for (guint i = 0; i < runs->len; i++) {
 		const char *id = g_array_index(runs, struct job_run, i).id;
 
-		if (!loader->wanted_run || g_str_equal(id, loader->wanted_run))
+		if (loader->wanted_run ? g_str_equal(id, loader->wanted_run)
+				       : g_hash_table_contains(eligible, id))
 			return id;
 	}
 	return "";
@@ -135,7 +156,8 @@ static void adopt_run(struct job *job)
 	for (guint i = 0; i < loader->candidates->len; i++) {
 		struct candidate *candidate = loader->candidates->pdata[i];
 
-		if (candidate->process || candidate->run != job->run)
+		if (candidate->process || candidate->run != job->run ||
+		    !is_on_wanted_host(loader, candidate))
 			continue;
 		candidate->process = process_new(job, candidate->stream);
 		candidate->process->info = candidate->info;
@@ -169,6 +191,24 @@ bool discover_processes(struct job *job, GError **error)
 	return ok;
 }
 
+static void list_hosts(GString *text, const struct job *job)
+{
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	const GPtrArray *candidates = job->loader->candidates;
+
+	for (guint i = 0; i < candidates->len; i++) {
+		const struct candidate *candidate = candidates->pdata[i];
+		const char *host = candidate->properties[MRT_PROPERTY_HOST];
+
+		if ((!*job->run || candidate->run == job->run) &&
+		    g_hash_table_add(listed, (void *)host) &&
+		    g_hash_table_size(listed) <= MOST_HOSTS_LISTED)
+			g_string_append_printf(text, " %s", host);
+	}
+	if (g_hash_table_size(listed) > MOST_HOSTS_LISTED)
+		g_string_append(text, " ...");
+}
+
 void discover_explain_absence(const struct job *job, GError **error)
 {
 	const struct loader *loader = job->loader;
@@ -177,7 +217,11 @@ void discover_explain_absence(const struct job *job, GError **error)
 	g_autoptr(GString) text = g_string_new(NULL);
 	enum job_error code = JOB_ERROR_INPUT;
 
-	if (job->other_runs->len) {
+	if (loader->wanted_host && loader->candidates->len && (*job->run || !loader->wanted_run)) {
+		g_string_printf(text, "no host '%s' in %s%s%s; it holds:", loader->wanted_host,
+				place, *job->run ? ", run " : "", job->run);
+		list_hosts(text, job);
+	} else if (job->other_runs->len) {
 		g_autofree char *wanted = text_printable(loader->wanted_run);
 
 		g_string_printf(text, "no run '%s' in %s; it holds:", wanted, place);

@@ -24,6 +24,7 @@ static struct loader *loader_new(const struct job_input *input)
 
 	loader->directories = g_strdupv(input->directories) ?: g_new0(char *, 1);
 	loader->wanted_run = input->run ? g_strstrip(g_strdup(input->run)) : NULL;
+	loader->wanted_host = input->host ? g_strstrip(text_printable(input->host)) : NULL;
 	loader->follow = input->follow;
 	loader->known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	loader->known_ids = g_hash_table_new(NULL, NULL);
@@ -66,6 +67,7 @@ void job_free(struct job *job)
 		g_ptr_array_unref(lists[i]);
 	g_strfreev(job->loader->directories);
 	g_free(job->loader->wanted_run);
+	g_free(job->loader->wanted_host);
 	g_hash_table_unref(job->loader->known_paths);
 	g_hash_table_unref(job->loader->known_ids);
 	g_free(job->loader);

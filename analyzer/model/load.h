@@ -7,6 +7,7 @@
 struct job_input {
 	char **directories; /* trace directories or LTTng sessions; none means ./mrtrace-* */
 	char *run;	    /* or NULL for the newest */
+	char *host;	    /* or NULL for the processes of all */
 	char *sysroot;	    /* or NULL */
 	bool follow;	    /* traces may be yet to come, so finding none is no error */
 };

@@ -7,6 +7,7 @@
 struct loader {
 	char **directories; /* none means ./mrtrace-* */
 	char *wanted_run;
+	char *wanted_host;
 	bool follow;
 	bool has_read;
 	GHashTable *known_paths;

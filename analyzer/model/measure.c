@@ -63,6 +63,13 @@ uint32_t usages_paths(const GPtrArray *usages, bool gpu)
 	return paths;
 }
 
+char *usage_title(const struct job_usage *usage)
+{
+	bool needs_kind = usage->gpu && usage->path != MRT_PATH_GDRCOPY;
+
+	return g_strconcat(needs_kind ? "GPU " : "", mrt_path_titles[usage->path], NULL);
+}
+
 char *paths_text(uint32_t paths)
 {
 	GString *text = g_string_new(NULL);

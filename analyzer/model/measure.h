@@ -38,6 +38,8 @@ bool measure_differs(enum measure_id id, double a, double b, double factor);
 
 /* A bit `1 << enum mrt_path` for each path by which GPU, or other, memory was registered. */
 uint32_t usages_paths(const GPtrArray *usages, bool gpu);
+/* "GPU dma-buf" or "host pinned", for g_free. */
+char *usage_title(const struct job_usage *usage);
 /* "dma-buf and GDRCopy", for g_free. */
 char *paths_text(uint32_t paths);
 

@@ -1,6 +1,7 @@
 /* Sums the processes' tallies into every total, and gathers what is alike. */
 #include "model/assembly.h"
 
+#include "model/loader.h"
 #include "util/hash.h"
 
 /* A greater job size is taken for damage. */
@@ -280,7 +281,9 @@ static void add_facts(struct job *job, const struct job_process *process)
 
 	job->started = job->started ? MIN(job->started, info->started) : info->started;
 	job->last_time = MAX(MAX(job->last_time, process->last_time), job->started);
-	job->ranks = MAX(job->ranks, info->ranks <= MOST_RANKS ? info->ranks : 0);
+	/* The ranks of other hosts are not missing when one host was asked for. */
+	if (!job->loader->wanted_host)
+		job->ranks = MAX(job->ranks, info->ranks <= MOST_RANKS ? info->ranks : 0);
 	job->dry_run |= (info->traits & MRT_TRAIT_DRY_RUN) != 0;
 	job->states[process->state]++;
 	job->in_flight += process->in_flight->len;

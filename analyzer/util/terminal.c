@@ -43,6 +43,12 @@ unsigned int terminal_width(FILE *out)
 	return size.ws_col ? MAX(size.ws_col, NARROWEST) : 80;
 }
 
+void terminal_heading(FILE *out, const char *heading)
+{
+	fprintf(out, "\n%s%s%s\n", terminal_style(out, STYLE_BOLD), heading,
+		terminal_style(out, STYLE_PLAIN));
+}
+
 void terminal_paragraph(FILE *out, enum style style, const char *label, const char *format, ...)
 {
 	unsigned int width = MIN(terminal_width(out), WIDEST_PARAGRAPH);

@@ -17,6 +17,8 @@ const char *terminal_style(FILE *out, enum style style);
 /* The terminal's columns; COLUMNS if that is set; 0 for a file or a pipe, which have no limit. */
 unsigned int terminal_width(FILE *out);
 
+/* Prints an empty line and a bold one. */
+void terminal_heading(FILE *out, const char *heading);
 /* Prints `label` in `style`, then the text, wrapped to the width and aligned after the label. */
 void terminal_paragraph(FILE *out, enum style style, const char *label, const char *format, ...)
 	G_GNUC_PRINTF(4, 5);

@@ -27,6 +27,13 @@ extern const struct report_format report_formats[];
 
 void report_write_text(struct report *report);
 void report_write_json(struct report *report);
+void report_write_html(struct report *report);
+void report_prepare_perfetto(struct report *report);
+void report_write_perfetto(struct report *report);
+void report_write_folded(struct report *report);
+void report_write_folded_count(struct report *report);
+void report_write_folded_time(struct report *report);
+void report_write_prometheus(struct report *report);
 
 /* The object that the JSON format prints. The caller puts it. */
 struct json_object *report_to_json(const struct report *report);

@@ -15,12 +15,6 @@ static guint shown(const struct report *report, guint count, guint most)
 	return report->all ? count : MIN(count, most);
 }
 
-static void print_heading(FILE *out, const char *heading)
-{
-	fprintf(out, "\n%s%s%s\n", terminal_style(out, STYLE_BOLD), heading,
-		terminal_style(out, STYLE_PLAIN));
-}
-
 static void print_rest(const struct report *report, guint count, guint most, const char *noun)
 {
 	if (shown(report, count, most) < count)
@@ -107,9 +101,7 @@ static void add_usage_row(struct libscols_table *table, const char *label,
 			  const struct job_usage *usage)
 {
 	const struct job_totals *totals = &usage->totals;
-	bool needs_kind = usage->gpu && usage->path != MRT_PATH_GDRCOPY;
-	g_autofree char *path =
-		g_strconcat(needs_kind ? "GPU " : "", mrt_path_titles[usage->path], NULL);
+	g_autofree char *path = usage_title(usage);
 
 	table_add(table, totals->failures ? STYLE_WARNING : STYLE_PLAIN, label, path,
 		  usage->device ?: "-", text_count(totals->registrations).text,
@@ -124,7 +116,7 @@ static void print_paths(const struct report *report)
 	struct libscols_table *table = table_new(report->out, "~WHO", "PATH", "DEVICE", ">REGIONS",
 						 ">FAILED", ">BYTES", ">PEAK/PROC", ">TIME", NULL);
 
-	print_heading(report->out, "Paths by rank and device");
+	terminal_heading(report->out, "Paths by rank and device");
 	for (guint i = 0; i < shown(report, groups->len, MOST_GROUPS); i++) {
 		const struct job_group *group = groups->pdata[i];
 		g_autofree char *label = job_processes_label(group->processes);
@@ -151,7 +143,7 @@ static void print_failures(const struct report *report)
 	struct libscols_table *table =
 		table_new(report->out, ">COUNT", "CALL", "ERROR", "~WHO", "~CALL SITE", NULL);
 
-	print_heading(report->out, "Failures");
+	terminal_heading(report->out, "Failures");
 	for (guint i = 0; i < shown(report, failures->len, MOST_ROWS); i++) {
 		const struct job_failure *failure = failures->pdata[i];
 		const struct mrt_tally_event *counts = &failure->first->counts;
@@ -178,7 +170,7 @@ static void print_rules(const struct report *report)
 	struct libscols_table *table =
 		table_new(report->out, ">#", "~RULE", ">CALLS", "~OUTCOME", NULL);
 
-	print_heading(report->out, "Policy");
+	terminal_heading(report->out, "Policy");
 	for (guint i = 0; i < rules->len; i++) {
 		const struct job_rule *rule = rules->pdata[i];
 		struct text_word number = text_count(rule->index + 1);
@@ -214,7 +206,7 @@ static void print_sites(const struct report *report)
 	struct libscols_table *table =
 		table_new(report->out, ">REGIONS", ">BYTES", ">LIVE", ">TIME", "~CALL SITE", NULL);
 
-	print_heading(report->out, "Top call sites");
+	terminal_heading(report->out, "Top call sites");
 	for (guint i = 0; i < shown(report, sites->len, MOST_ROWS); i++) {
 		struct job_site *site = sites->pdata[i];
 

@@ -1,17 +1,9 @@
 // What every part of the page is built from. Trace text only ever becomes text nodes.
 
-const UNSAFE_TO_SHOW = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
-
-// Control characters and changes of writing direction are spelled out, not obeyed.
-function visible(text) {
-  return String(text).replace(UNSAFE_TO_SHOW, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
-}
-
 function fill(node, ...children) {
   node.replaceChildren();
   for (const child of children.flat(Infinity)) {
-    if (child instanceof Node) node.append(child);
-    else if (child || child === 0) node.append(visible(child));
+    if (child || child === 0) node.append(child);
   }
   return node;
 }
@@ -68,6 +60,14 @@ function card(title, subtitle, controls, ...body) {
 function facts(pairs) {
   const stated = pairs.filter(([, value]) => value || value === 0);
   return h("dl", stated.map(([term, value]) => [h("dt", term), h("dd", value)]));
+}
+
+// A stack of the JSON report, innermost frame first.
+function stackList(frames) {
+  const lastPart = (path) => path?.slice(path.lastIndexOf("/") + 1);
+  return frames.length > 0 && h("ol.stack", frames.map(({ module, offset, function: name, file, line }) =>
+    h("li", name ?? `${module ? `${lastPart(module)}+` : ""}0x${offset.toString(16)}`,
+      h("span", file && line && ` at ${file}:${line}`, name && module && ` in ${lastPart(module)}`))));
 }
 
 // Shows what `describe(event)` returns beside the pointer.

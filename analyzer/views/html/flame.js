@@ -4,21 +4,20 @@ const FLAME_ROW = 22;
 const NARROWEST = 0.002; // of the width; narrower boxes wait for a zoom
 const MODULE_HUES = [215, 160, 35, 275, 340, 190, 85, 15];
 
-// `stacks` holds {frames, weight}; a frame is {name, module}, outermost first.
-function flameTree(stacks) {
-  const node = (frame, parent) => ({ ...frame, parent, weight: 0, children: new Map() });
-  const root = node({ name: "all" });
-  for (const { frames, weight } of stacks) {
-    let at = root;
-    root.weight += weight;
-    for (const frame of frames) {
-      const key = `${frame.module}\n${frame.name}`;
-      if (!at.children.has(key)) at.children.set(key, node(frame, at));
-      at = at.children.get(key);
-      at.weight += weight;
-    }
+const FLAME_WEIGHTS = [
+  { title: "Bytes", index: 0, format: size },
+  { title: "Count", index: 1, format: count },
+  { title: "Time", index: 2, format: duration },
+];
+
+function flameTree(rows, texts, index) {
+  const nodes = [];
+  for (const [place, name, module, ...weights] of rows) {
+    const node = { parent: nodes[place], name: texts[name], module: texts[module], weight: weights[index], children: [] };
+    node.parent?.children.push(node);
+    nodes.push(node);
   }
-  return root;
+  return nodes[0];
 }
 
 // The boxes to draw when `focus` fills the width: its callers above it, its callees below.
@@ -28,7 +27,7 @@ function flameBoxes(focus) {
     const width = node.weight / focus.weight;
     if (!(width >= NARROWEST)) return;
     boxes.push({ node, start, width, depth });
-    for (const child of [...node.children.values()].sort((a, b) => b.weight - a.weight)) {
+    for (const child of node.children.sort((a, b) => b.weight - a.weight)) {
       place(child, start, depth + 1);
       start += child.weight / focus.weight;
     }
@@ -40,8 +39,7 @@ function flameBoxes(focus) {
   return boxes;
 }
 
-// `measures` holds {title, format, stacks()}.
-function flameCard(measures) {
+function flameCard(profile, texts) {
   const graph = h("div.flame");
   const legend = h("div.legend");
   const hues = new Map();
@@ -53,13 +51,13 @@ function flameCard(measures) {
   }
 
   function drawBox({ node, start, width, depth, isCaller }) {
-    const dim = matches ? !matches(`${node.name} ${node.module ?? ""}`) : isCaller;
+    const dim = matches ? !matches(`${node.name} ${node.module}`) : isCaller;
     const box = button(`${node.module ? "" : ".plain"}${dim ? ".dim" : ""}`, width > 0.025 && node.name, () => {
       focus = node;
       draw();
     });
     box.node = node;
-    box.ariaLabel = visible(node.name);
+    box.ariaLabel = node.name;
     styled(box, { left: `${start * 100}%`, width: `${width * 100}%`, top: `${depth * FLAME_ROW}px` });
     return node.module ? tinted(box, node.module) : box;
   }
@@ -77,8 +75,8 @@ function flameCard(measures) {
     h("p.muted", node.module),
     `${format(node.weight)}, ${((100 * node.weight) / root.weight).toFixed(1)}% of all`,
   ]);
-  const measure = choice(measures, (chosen) => {
-    focus = root = flameTree(chosen.stacks());
+  const measure = choice(FLAME_WEIGHTS, (chosen) => {
+    focus = root = flameTree(profile.nodes, texts, chosen.index);
     format = chosen.format;
     draw();
   });
@@ -86,5 +84,6 @@ function flameCard(measures) {
     matches = test;
     draw();
   });
-  return card("Where memory is registered", "click a frame to zoom", [measure, search], graph, legend);
+  const hint = ["click a frame to zoom", profile.left_out > 0 && "; --all adds the thinnest"];
+  return card("Where memory is registered", hint, [measure, search], graph, legend);
 }

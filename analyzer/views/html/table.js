@@ -60,7 +60,7 @@ function table({ title, subtitle, rows, columns, sortBy, detail, hiddenText = ()
   const textOf = (row) =>
     [...columns.filter((c) => c.style !== "number").map((c) => c.value(row)), hiddenText(row)].join("\n");
   const heads = columns.map((column, i) =>
-    h(`th.${column.style ?? "text"}`, button("", column.title, () => sort(i))));
+    h(column.style === "number" ? "th.number" : "th", button("", column.title, () => sort(i))));
   const search = searchBox("Search", (test) => {
     texts ??= new Map(rows.map((row) => [row, textOf(row)]));
     matches = test && ((row) => test(texts.get(row)));
@@ -77,6 +77,7 @@ function table({ title, subtitle, rows, columns, sortBy, detail, hiddenText = ()
     body.firstChild.click();
     whole.scrollIntoView();
   };
-  sort(columns.findIndex((column) => column.title === sortBy));
+  if (sortBy) sort(columns.findIndex((column) => column.title === sortBy));
+  else draw();
   return whole;
 }

@@ -22,12 +22,13 @@ const timeTicks = (end, most) => ticks(end, most, [1, 1e3, 1e6, 1e9, 6e10, 36e11
 const pathColour = (path) => `var(--path-${path})`;
 const pathLabel = (path, titles) => [styled(h("i.swatch"), { background: pathColour(path) }), titles[path]];
 
-function drawTimeline({ step_ns: step, bytes, failures }, titles, width) {
+function drawTimeline({ step_ns: step, total, bytes, first_failures: failures }, titles, width) {
   const { height, left, right, top, bottom } = CHART;
   const paths = Object.keys(bytes);
-  const steps = failures.length;
-  const edges = [failures.map(() => 0)];
-  for (const path of paths) edges.push(edges.at(-1).map((below, i) => below + bytes[path][i]));
+  const steps = total.length;
+  const edges = [total.map(() => 0)];
+  // Two paths may have their highs of one step at different moments, so the total caps the stack.
+  for (const path of paths) edges.push(edges.at(-1).map((below, i) => Math.min(total[i], below + bytes[path][i])));
 
   const highest = Math.max(1, ...edges.at(-1)) * 1.08;
   const floor = height - bottom;
@@ -45,7 +46,7 @@ function drawTimeline({ step_ns: step, bytes, failures }, titles, width) {
     paths.map((path, i) => styled(
       shape("polygon.area", { points: [...outline(edges[i + 1]), ...outline(edges[i]).reverse()].join(" ") }),
       { fill: pathColour(path) })),
-    failures.map((n, i) => n > 0 && shape("path.failed", { d: `M${x(i + 0.5)},${floor} l5,9 h-10 z` })),
+    failures.map((failure) => shape("path.failed", { d: `M${x(failure.step + 0.5)},${floor} l5,9 h-10 z` })),
     cursor);
 
   addTip(chart, (event) => {
@@ -54,18 +55,18 @@ function drawTimeline({ step_ns: step, bytes, failures }, titles, width) {
     withAttributes(cursor, { x1: x(i + 0.5), x2: x(i + 0.5), visibility: inside ? "visible" : "hidden" });
     return inside && [h("b", `at ${duration(i * step)}`), facts([
       ...paths.map((path) => [pathLabel(path, titles), size(bytes[path][i])]),
-      ["failed calls", failures[i] > 0 && count(failures[i])],
+      ...failures.filter((f) => Math.abs(f.step - i) < 3).slice(0, 5).map((f) => [f.call, h("b.error.toned", f.error)]),
     ])];
   });
   chart.onmouseleave = () => cursor.setAttribute("visibility", "hidden");
   return chart;
 }
 
-function timelineCard(timeline, titles) {
+function timelineCard(timeline, titles, isPartial) {
   const plot = styled(h("div"), { height: `${CHART.height}px` });
   const legend = h("div.legend",
     Object.keys(timeline.bytes).map((path) => h("span", pathLabel(path, titles))),
-    timeline.failures.some(Boolean) && h("span", h("span.error.toned", "▲ "), "failed calls"));
+    timeline.first_failures.length > 0 && h("span", h("span.error.toned", "▲ "), "first failure of its kind"));
   new ResizeObserver(() => fill(plot, drawTimeline(timeline, titles, plot.clientWidth))).observe(plot);
-  return card("Registered memory over time", timeline.partial && "the trace lacks older calls", legend, plot);
+  return card("Registered memory over time", isPartial && "a lower bound: the trace lacks some calls", legend, plot);
 }

@@ -1,0 +1,137 @@
+/* Picks out the changes that matter, and words them. */
+#include "compare/comparison.h"
+
+#include "mrtrace/text.h"
+
+bool comparison_moved(const struct comparison *comparison, enum measure_id id, uint64_t a,
+		      uint64_t b)
+{
+	double factor = measures[id].unit == MEASURE_IN_NS ? 2 : 1.25;
+
+	return measure_differs(
+		id, (double)a / MAX(comparison->sides[SIDE_A].job->processes->len, 1),
+		(double)b / MAX(comparison->sides[SIDE_B].job->processes->len, 1), factor);
+}
+
+struct text_word comparison_ratio(uint64_t a, uint64_t b)
+{
+	struct text_word word = { "" };
+	double ratio = (double)b / (double)MAX(a, 1);
+
+	if (a == b)
+		return word;
+	if (!a)
+		return (struct text_word){ "new" };
+	if (ratio >= 2)
+		g_snprintf(word.text, sizeof(word.text), "x%.*f", ratio < 10, ratio);
+	else
+		g_snprintf(word.text, sizeof(word.text), "%+.*f%%",
+			   b && (ratio < 0.01 || (ratio > 0.99 && ratio < 1.01)),
+			   (ratio - 1) * 100);
+	return word;
+}
+
+#define SAY(comparison, ...) g_ptr_array_add((comparison)->changes, g_strdup_printf(__VA_ARGS__))
+
+static void say_paths(struct comparison *comparison, bool gpu)
+{
+	uint32_t a = usages_paths(comparison->sides[SIDE_A].job->usages, gpu);
+	uint32_t b = usages_paths(comparison->sides[SIDE_B].job->usages, gpu);
+	g_autofree char *in_a = paths_text(a);
+	g_autofree char *in_b = paths_text(b);
+	const char *memory = gpu ? "GPU" : "host";
+
+	if (a == b)
+		return;
+	if (a && b)
+		SAY(comparison, "A registered %s memory as %s, B as %s.", memory, in_a, in_b);
+	else if (a)
+		SAY(comparison, "A registered %s memory as %s; B registered none.", memory, in_a);
+	else
+		SAY(comparison, "A registered no %s memory; B did, as %s.", memory, in_b);
+}
+
+static const struct finding *worst_of(const GPtrArray *findings, enum mrt_cause cause)
+{
+	for (guint i = 0; i < findings->len; i++)
+		if (((const struct finding *)findings->pdata[i])->cause == cause)
+			return findings->pdata[i];
+	return NULL;
+}
+
+/* B's findings first, since B is usually the run in question. */
+static void compare_findings(struct comparison *comparison, int side)
+{
+	const GPtrArray *own = comparison->sides[side].findings;
+
+	for (guint i = 0; i < own->len; i++) {
+		const struct finding *finding = own->pdata[i];
+		const struct finding *other =
+			worst_of(comparison->sides[!side].findings, finding->cause);
+		struct compared_finding pair;
+
+		if (worst_of(own, finding->cause) != finding ||
+		    (other && other->severity >= finding->severity))
+			continue;
+		pair.sides[side] = finding;
+		pair.sides[!side] = other;
+		g_array_append_val(comparison->findings, pair);
+		SAY(comparison, "Only %c has the %s %s: %s", 'A' + side,
+		    finding->severity == MRT_SEVERITY_INFO ? "note"
+							   : mrt_severity_names[finding->severity],
+		    mrt_causes[finding->cause].name, finding->summary);
+	}
+}
+
+static void say_totals(struct comparison *comparison)
+{
+	static const enum measure_id told[] = { MEASURE_FAILURES, MEASURE_REGISTRATIONS,
+						MEASURE_REGISTER_NS, MEASURE_PEAK_BYTES,
+						MEASURE_LIVE_BYTES };
+	const struct job *a = comparison->sides[SIDE_A].job;
+	const struct job *b = comparison->sides[SIDE_B].job;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(told); i++) {
+		enum measure_id id = told[i];
+		uint64_t before = measure_of(id, &a->totals);
+		uint64_t after = measure_of(id, &b->totals);
+
+		if (before != after && comparison_moved(comparison, id, before, after))
+			SAY(comparison, "%c%s %s from %s to %s.",
+			    g_ascii_toupper(*measures[id].title), measures[id].title + 1,
+			    after > before ? "rose" : "fell", measure_text(id, before).text,
+			    measure_text(id, after).text);
+	}
+	if (a->processes->len != b->processes->len)
+		SAY(comparison, "A has %s, B %s; totals are judged per process.",
+		    text_counted(a->processes->len, "process").text,
+		    text_count(b->processes->len).text);
+}
+
+struct comparison *comparison_new(const struct compared_job sides[SIDES])
+{
+	struct comparison *comparison = g_new0(struct comparison, 1);
+
+	comparison->sides = sides;
+	comparison->changes = g_ptr_array_new_with_free_func(g_free);
+	comparison->findings = g_array_new(FALSE, FALSE, sizeof(struct compared_finding));
+	compare_rows(comparison);
+	compare_environment(comparison);
+	say_paths(comparison, true);
+	say_paths(comparison, false);
+	compare_findings(comparison, SIDE_B);
+	compare_findings(comparison, SIDE_A);
+	say_totals(comparison);
+	return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	g_ptr_array_unref(comparison->changes);
+	g_array_unref(comparison->findings);
+	g_ptr_array_unref(comparison->environment);
+	g_ptr_array_unref(comparison->paths);
+	g_ptr_array_unref(comparison->failures);
+	g_ptr_array_unref(comparison->sites);
+	g_free(comparison);
+}

@@ -1,0 +1,98 @@
+// Unpacks the data and lays out the page: the answer first, then pictures, then tables.
+
+const MOST_OPEN_FINDINGS = 3;
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function heading(report) {
+  const started = new Date(report.started_ns / 1e6).toISOString().slice(0, 19).replace("T", " ");
+  return h("header",
+    withAttributes(h("h1", report.command || "(no command line)"), { title: report.command }),
+    h("p", `${report.page.extent} · ${started} UTC, for ${duration(report.duration_ns)} · run ${report.run}`));
+}
+
+function findingCard(finding, place) {
+  const { id, severity, summary, fix, policy, evidence, label, site, stack } = finding;
+  const whole = h(`details.card.finding.${severity}`,
+    h("summary", h("span.badge", severity), h("h3", label && `${label}: `, summary)),
+    facts([
+      ["Fix", fix && h("span.fix", fix)],
+      ["Or", policy && h("code", `MRTRACE_POLICY='${policy.replaceAll("'", "'\\''")}'`)],
+      ["Evidence", evidence.join("\n")],
+      ["Where", stack.length > 0 && h("details", h("summary.mono", site), stackList(stack))],
+      ["Id", h("code", id)],
+    ]));
+  whole.open = severity !== "info" && place < MOST_OPEN_FINDINGS;
+  return whole;
+}
+
+function findingCards({ findings, summary, notes }) {
+  const isWell = findings.every(({ severity }) => severity === "info");
+  const verdict = findings.length ? "No errors or warnings" : "No findings";
+  return [
+    isWell && h("div.card.finding.good", h("span.badge", verdict), h("h3", summary)),
+    findings.map(findingCard),
+    (!isWell || notes.length > 0) && h("ul.notes", !isWell && h("li", summary), notes.map((note) => h("li", note))),
+  ];
+}
+
+function tiles({ totals, peak_is_exact }) {
+  const figure = (key, text) => withAttributes(h("data", text), { id: key, value: totals[key] });
+  const tile = (tone, title, main, ...below) => h(`div.card${tone}`, h("span", title), h("b", main), h("span", below));
+  return h("div.tiles",
+    tile("", "Registrations", figure("registrations", count(totals.registrations)), figure("bytes", size(totals.bytes)), " in all"),
+    tile(totals.failures ? ".error" : "", "Failures", figure("failures", count(totals.failures)),
+      totals.injected > 0 && `${count(totals.injected)} by the policy; `, figure("probes", counted(totals.probes, "probe")), " not counted"),
+    tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at one time" : "or more: calls are missing"),
+    tile("", "Deregistrations", figure("deregistrations", count(totals.deregistrations)), figure("release_ns", duration(totals.release_ns)), " in all"),
+    tile("", "Not released", figure("live", count(totals.live)), "holding ", figure("live_bytes", size(totals.live_bytes))),
+    tile("", "Time registering", figure("register_ns", duration(totals.register_ns)), `longest call ${duration(totals.longest_ns)}`));
+}
+
+// Why some cells of the rank picture are not grey.
+function rankReasons({ failures, page }) {
+  return [
+    ...failures.slice(0, 3).map((failure) => ({
+      label: failure.label, tone: "error", text: `${failure.call} failed with ${failure.errno}`,
+    })),
+    ...page.outliers.map(({ label, text }) => ({ label, text, tone: "warning" })),
+  ];
+}
+
+function show(report) {
+  const { page, processes, missing_ranks: missing } = report;
+  for (const process of processes) process.oddities = [];
+  for (const outlier of page.outliers) {
+    for (const place of outlier.processes) processes[place].oddities.push(outlier.text);
+  }
+
+  const processList = processesTable(report);
+  const sections = Object.entries({
+    Findings: [findingCards(report), tiles(report)],
+    Timeline: report.totals.peak_bytes > 0 && timelineCard(page.timeline, page.path_titles, !report.peak_is_exact),
+    Ranks: processes.length + missing.length > 1 && ranksCard(processes, missing, rankReasons(report), processList.only),
+    Stacks: page.profile.nodes.length > 1 && flameCard(page.profile, page.texts),
+    Failures: failuresTable(report),
+    Paths: pathsTable(report),
+    Policy: rulesTable(report),
+    Sites: sitesTable(report),
+    Processes: processList,
+    Regions: regionsTable(report),
+  }).filter(([, content]) => content);
+
+  document.title = `mrtrace: ${report.command}`;
+  document.querySelector("main").prepend(heading(report),
+    ...sections.map(([name, content]) => withAttributes(h("section", content), { id: name.toLowerCase() })));
+  document.getElementById("theme").before(
+    ...sections.map(([name]) => withAttributes(h("a", name), { href: `#${name.toLowerCase()}` })));
+}
+
+document.getElementById("theme").onclick = () => {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+};
+show(await unpack(document.getElementById("data").textContent));
