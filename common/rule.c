@@ -73,6 +73,8 @@ static uint64_t calls_for(enum mrt_action action, bool named)
 
 	if (named && mrt_actions[action].class == MRT_CLASS_INJECT)
 		kinds = ~(BIT(MRT_KIND_QUESTION) | BIT(MRT_KIND_FORK) | BIT(MRT_KIND_HOOK));
+	if (named && action == MRT_ACTION_RESCUE)
+		kinds |= BIT(MRT_KIND_QUEUE);
 	for (unsigned int call = 0; call < MRT_CALL_COUNT; call++)
 		calls |= (kinds >> mrt_calls[call].kind & 1) << call;
 	/* It returns nothing, so it has no way to fail. */

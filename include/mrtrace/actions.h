@@ -55,12 +55,12 @@ enum mrt_action_class {
  */
 #define MRT_REASONS(REASON) \
 	REASON(NONE,           "none",              true,  "") \
-	REASON(ALREADY,        "already-so",        true,  "the program asked for that itself") \
+	REASON(ALREADY,        "already-so",        true,  "it is so already") \
 	REASON(WORKED,         "call-worked",       true,  "the call worked") \
 	REASON(NOT_GPU,        "not-gpu-memory",    true,  "it is not GPU memory") \
-	REASON(NOT_HOST,       "not-host-memory",   true,  "it is not ordinary host memory") \
+	REASON(NOT_HOST,       "not-host-memory",   true,  "it is not host memory") \
 	REASON(OTHER_CALL,     "other-call",        false, "this kind of call cannot be changed that way") \
-	REASON(OVERRULED,      "overruled",         false, "an earlier rule asks for the opposite") \
+	REASON(OVERRULED,      "overruled",         false, "another rule asks for the opposite") \
 	REASON(NOT_MADE,       "not-made",          true,  "another rule answered the call") \
 	REASON(NO_FUNCTION,    "library-too-old",   false, "the verbs library lacks the call that this needs") \
 	REASON(REFUSED,        "refused",           false, "the library refused the changed call") \
@@ -69,10 +69,10 @@ enum mrt_action_class {
 	REASON(DMABUF_IOVA,    "dmabuf-iova",       false, "dma-buf needs the iova and the address to agree within a page") \
 	REASON(GPU_NO_DMABUF,  "gpu-lacks-dmabuf",  false, "the CUDA driver does not support dma-buf on this GPU") \
 	REASON(NIC_NO_DMABUF,  "nic-lacks-dmabuf",  false, "the NIC's driver or the kernel does not support dma-buf") \
-	REASON(NO_CONTEXT,     "no-cuda-context",   false, "the process has no CUDA context on that GPU") \
+	REASON(NO_CUDA,        "no-cuda",           false, "CUDA is not initialised or cannot export dma-buf, so the program is not told that nvidia-peermem is loaded") \
 	REASON(EXPORT,         "export-failed",     false, "the CUDA driver would not export the range") \
-	REASON(PARTIAL,        "partial-rule",      false, "the rule does not cover all GPU memory, so the program was not told that nvidia-peermem is loaded") \
-	REASON(NOT_PROVEN,     "dmabuf-unproven",   false, "dma-buf was not seen to work on every GPU and NIC, so the program was not told that nvidia-peermem is loaded") \
+	REASON(PARTIAL,        "partial-rule",      false, "the rule does not cover all GPU memory, so the program is not told that nvidia-peermem is loaded") \
+	REASON(NOT_PROVEN,     "dmabuf-unproven",   false, "not every NIC supports dma-buf, so the program is not told that nvidia-peermem is loaded") \
 	REASON(PEERMEM_LOADED, "peermem-loaded",    true,  "nvidia-peermem is really loaded") \
 	REASON(NO_PEERMEM,     "no-peermem",        false, "nvidia-peermem is not loaded") \
 	REASON(FOREIGN_FD,     "unknown-dmabuf",    false, "the descriptor is not known to stand for this process's GPU memory") \
@@ -81,18 +81,21 @@ enum mrt_action_class {
 	REASON(NO_ODP,         "device-lacks-odp",  false, "the device does not support on-demand paging") \
 	REASON(ODP_TRANSPORT,  "odp-transport",     false, "the device lacks on-demand paging for an operation that the job may use") \
 	REASON(ODP_ACCESS,     "odp-access",        false, "an on-demand region cannot have these access flags") \
-	REASON(UCX_DEVX,       "ucx-devx",          false, "UCX's DevX queue pairs cannot take page faults; take rcqp and dci out of UCX_IB_MLX5_DEVX_OBJECTS, or set UCX_IB_MLX5_DEVX=no") \
+	REASON(NOT_PAGEABLE,   "not-pageable",      false, "the range is not all ordinary, mapped memory") \
+	REASON(UCX_DEVX,       "ucx-devx",          false, "DevX queue pairs, which UCX uses by default, cannot take page faults; take rcqp and dci out of UCX_IB_MLX5_DEVX_OBJECTS, or set UCX_IB_MLX5_DEVX=no") \
 	REASON(IMPLICIT,       "implicit-odp",      false, "a key for the whole address space cannot be pinned") \
 	REASON(NCCL_ORDERING,  "nccl-ordering",     false, "NCCL keeps some regions strict on purpose; use NCCL_IB_PCI_RELAXED_ORDERING=1") \
 	REASON(UCX_ORDERING,   "ucx-ordering",      false, "UCX keeps some regions strict on purpose; use UCX_IB_PCI_RELAXED_ORDERING=try (on, in releases without try)") \
 	REASON(NVSHMEM_ORDERING, "nvshmem-ordering", false, "NVSHMEM keeps some regions strict on purpose; use NVSHMEM_IB_ENABLE_RELAXED_ORDERING=1") \
+	REASON(LINKED_ORDERING, "linked-ordering",  false, "the caller seems to contain NCCL, UCX or NVSHMEM, which keep some regions strict on purpose; use that library's own setting") \
+	REASON(MIXED_ORDERING, "mixed-ordering",    false, "the program relaxes other regions itself, so it keeps this one strict on purpose") \
 	REASON(NO_STACK,       "caller-unknown",    false, "the calling library could not be identified") \
 	REASON(NO_REMEDY,      "no-alternative",    false, "there is no safe alternative for this failure") \
-	REASON(RAISED_MEMLOCK, "raised-memlock",    false, "the soft memlock limit was raised to the hard one") \
-	REASON(AS_ODP,         "as-odp",            false, "the memory was registered on demand") \
-	REASON(AS_DMABUF,      "as-dmabuf",         false, "the memory was registered as dma-buf") \
-	REASON(EXPORTED_AGAIN, "exported-again",    false, "the range was exported afresh") \
-	REASON(SAID_PEERMEM,   "said-peermem",      false, "the program was told that nvidia-peermem is loaded") \
+	REASON(RAISED_MEMLOCK, "raised-memlock",    false, "by raising the soft memlock limit to the hard one") \
+	REASON(AS_ODP,         "as-odp",            false, "by registering the memory on demand") \
+	REASON(AS_DMABUF,      "as-dmabuf",         false, "by registering the memory as dma-buf") \
+	REASON(EXPORTED_AGAIN, "exported-again",    false, "by exporting the range afresh") \
+	REASON(SAID_PEERMEM,   "said-peermem",      false, "by telling the program that nvidia-peermem is loaded") \
 	REASON(REREGISTER,     "rereg-dmabuf",      false, "the rule made this region a dma-buf, which ibv_rereg_mr cannot change")
 // clang-format on
 
