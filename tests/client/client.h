@@ -19,6 +19,8 @@ struct state {
 	const struct memory_kind *kind; /* of the latest buffer */
 	char *buffer;
 	size_t size;
+	char *earlier_buffer; /* the one before it, for `swap` */
+	size_t earlier_size;
 	int fd;		/* the latest dma-buf */
 	char *exported; /* the address that it starts at */
 

@@ -53,7 +53,7 @@ static int create_qp(struct state *state, struct step *step)
 	struct ibv_qp_init_attr_ex attr = { .send_cq = cq,
 					    .recv_cq = cq,
 					    .cap = { step_number(step, "entries", 256), 1, 1, 1 },
-					    .qp_type = IBV_QPT_RC,
+					    .qp_type = step_number(step, "type", IBV_QPT_RC),
 					    .comp_mask = IBV_QP_INIT_ATTR_PD,
 					    .pd = pd };
 

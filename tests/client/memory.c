@@ -141,8 +141,22 @@ static const struct memory_kind kinds[] = {
 	{ "host-vmm", virtual_memory, free_virtual, CUDA_LOCATION_HOST_NUMA, false },
 };
 
+/* Goes back to the buffer before the latest, which must be of the same kind. */
+static int swap(struct state *state, struct step *step)
+{
+	struct range latest = { state->buffer, state->size };
+
+	state->buffer = state->earlier_buffer;
+	state->size = state->earlier_size;
+	state->earlier_buffer = latest.addr;
+	state->earlier_size = latest.length;
+	return 0;
+}
+
 static int allocate(struct state *state, struct step *step)
 {
+	state->earlier_buffer = state->buffer;
+	state->earlier_size = state->size;
 	state->size = step_number(step, "size", 1 << 20);
 	for (state->kind = kinds; state->kind < kinds + MRT_COUNT_OF(kinds); state->kind++)
 		if (!strcmp(state->kind->name, step->value))
@@ -247,10 +261,17 @@ static int describe_gpu(struct state *state, struct step *step)
 }
 
 const struct action memory_actions[] = {
-	{ "alloc", allocate },		 { "free", release },
-	{ "munmap", unmap_range },	 { "mprotect", protect_range },
-	{ "touch", touch_range },	 { "address", print_address },
-	{ "export", export_range },	 { "close", close_export },
-	{ "pointer", describe_pointer }, { "context", describe_context },
-	{ "attribute", describe_gpu },	 { 0 },
+	{ "alloc", allocate },
+	{ "free", release },
+	{ "munmap", unmap_range },
+	{ "mprotect", protect_range },
+	{ "touch", touch_range },
+	{ "address", print_address },
+	{ "export", export_range },
+	{ "close", close_export },
+	{ "pointer", describe_pointer },
+	{ "context", describe_context },
+	{ "attribute", describe_gpu },
+	{ "swap", swap },
+	{ 0 },
 };
