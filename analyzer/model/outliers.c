@@ -56,7 +56,7 @@ static char *describe_state(uint64_t value)
 
 static char *describe_lockable(uint64_t bytes)
 {
-	return g_strdup_printf("locked memory %s", mrt_size_word(bytes).text);
+	return g_strdup_printf("memlock %s", mrt_size_word(bytes).text);
 }
 
 static char *describe_peermem(uint64_t loaded)

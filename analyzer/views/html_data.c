@@ -85,9 +85,10 @@ struct pool {
 static void add_pooled(struct pool *pool, struct json_object *parent, const char *key,
 		       const char *text)
 {
-	void *place = GUINT_TO_POINTER(g_hash_table_size(pool->places));
+	void *place;
 
 	if (!g_hash_table_lookup_extended(pool->places, text, NULL, &place)) {
+		place = GUINT_TO_POINTER(g_hash_table_size(pool->places));
 		g_hash_table_insert(pool->places, g_strdup(text), place);
 		json_add_text(pool->list, NULL, text);
 	}

@@ -90,7 +90,7 @@ static void print_measure(struct family *family, enum measure_id id)
 		if (!job_usage_matters(usage))
 			continue;
 		sample(family, measure_of(id, &usage->totals), "path", mrt_path_names[usage->path],
-		       "memory", usage->gpu ? "gpu" : "host", "device", usage->device ?: "", NULL);
+		       "gpu", usage->gpu ? "true" : "false", "device", usage->device ?: "", NULL);
 	}
 	print(family, name, help);
 }

@@ -1,7 +1,7 @@
 // One cell for each process and missing rank, coloured so that the odd one stands out.
 
 const MOST_NAMED_CELLS = 32;
-const MOST_REASONS = 8;
+const MOST_REASONS = 5;
 
 const RANK_MEASURES = [
   { title: "Overview", key: "peak_bytes", format: size, isOverview: true },
@@ -48,7 +48,7 @@ function rankGrid(cells) {
   return styled(grid, { "--columns": columns });
 }
 
-// `reasons` holds {label, text, tone}; a click on a cell calls `onPick` with its process.
+// `reasons` holds {label, texts, tone}; a click on a cell calls `onPick` with its process.
 function ranksCard(processes, missingRanks, reasons, onPick) {
   const missing = missingRanks.map((rank) => ({ rank, label: `rank ${rank}` }));
   const cells = [...processes, ...missing]
@@ -78,8 +78,10 @@ function ranksCard(processes, missingRanks, reasons, onPick) {
   addTip(grid, (event) => processAt(event) && rankTip(processAt(event)));
   grid.onclick = (event) => processAt(event)?.totals && onPick(processAt(event));
   const aside = reasons.length > 0 && h("aside", h("ul",
-    reasons.slice(0, MOST_REASONS).map(({ label, text, tone }) => h("li", h(`p.toned.${tone}`, label), text)),
+    reasons.slice(0, MOST_REASONS).map(({ label, texts, tone }) =>
+      h("li", h(`p.toned.${tone}`, label), [...texts].map((text) => h("p", text)))),
     reasons.length > MOST_REASONS && h("li.muted", `and ${count(reasons.length - MOST_REASONS)} more`)));
-  return card("Rank by rank", "click one for its details", choice(RANK_MEASURES, paint),
+  const hint = cells.length > MOST_NAMED_CELLS ? "click one for its details" : "the overview shows each one's peak; click for details";
+  return card("Rank by rank", hint, choice(RANK_MEASURES, paint),
     h("div.ranks", h("div", grid, legend), aside));
 }

@@ -17,13 +17,12 @@ function heading(report) {
 function findingCard(finding, place) {
   const { id, severity, summary, fix, policy, evidence, label, site, stack } = finding;
   const whole = h(`details.card.finding.${severity}`,
-    h("summary", h("span.badge", severity), h("h3", label && `${label}: `, summary)),
+    h("summary", h("span.badge", severity), h("h3", label && `${label}: `, summary), h("code.muted", id)),
     facts([
       ["Fix", fix && h("span.fix", fix)],
-      ["Or", policy && h("code", `MRTRACE_POLICY='${policy.replaceAll("'", "'\\''")}'`)],
+      ["Or try", policy && h("code", `MRTRACE_POLICY='${policy.replaceAll("'", "'\\''")}'`)],
       ["Evidence", evidence.join("\n")],
       ["Where", stack.length > 0 && h("details", h("summary.mono", site), stackList(stack))],
-      ["Id", h("code", id)],
     ]));
   whole.open = severity !== "info" && place < MOST_OPEN_FINDINGS;
   return whole;
@@ -33,7 +32,7 @@ function findingCards({ findings, summary, notes }) {
   const isWell = findings.every(({ severity }) => severity === "info");
   const verdict = findings.length ? "No errors or warnings" : "No findings";
   return [
-    isWell && h("div.card.finding.good", h("span.badge", verdict), h("h3", summary)),
+    isWell && h("div.card.finding.good", h("div", h("span.badge", verdict), h("h3", summary))),
     findings.map(findingCard),
     (!isWell || notes.length > 0) && h("ul.notes", !isWell && h("li", summary), notes.map((note) => h("li", note))),
   ];
@@ -45,21 +44,23 @@ function tiles({ totals, peak_is_exact }) {
   return h("div.tiles",
     tile("", "Registrations", figure("registrations", count(totals.registrations)), figure("bytes", size(totals.bytes)), " in all"),
     tile(totals.failures ? ".error" : "", "Failures", figure("failures", count(totals.failures)),
-      totals.injected > 0 && `${count(totals.injected)} by the policy; `, figure("probes", counted(totals.probes, "probe")), " not counted"),
+      totals.injected ? `${count(totals.injected)} made by the policy` : `of ${counted(totals.calls, "call")}`),
     tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at one time" : "or more: calls are missing"),
     tile("", "Deregistrations", figure("deregistrations", count(totals.deregistrations)), figure("release_ns", duration(totals.release_ns)), " in all"),
     tile("", "Not released", figure("live", count(totals.live)), "holding ", figure("live_bytes", size(totals.live_bytes))),
     tile("", "Time registering", figure("register_ns", duration(totals.register_ns)), `longest call ${duration(totals.longest_ns)}`));
 }
 
-// Why some cells of the rank picture are not grey.
+// Why some cells of the rank picture are not grey, by whom it is about.
 function rankReasons({ failures, page }) {
-  return [
-    ...failures.slice(0, 3).map((failure) => ({
-      label: failure.label, tone: "error", text: `${failure.call} failed with ${failure.errno}`,
-    })),
-    ...page.outliers.map(({ label, text }) => ({ label, text, tone: "warning" })),
-  ];
+  const reasons = new Map();
+  const add = (label, tone, text) => {
+    if (!reasons.has(label)) reasons.set(label, { label, tone, texts: new Set() });
+    reasons.get(label).texts.add(text);
+  };
+  for (const { label, call, errno } of failures.slice(0, 3)) add(label, "error", `${call} failed with ${errno}`);
+  for (const { label, text } of page.outliers) add(label, "warning", text);
+  return [...reasons.values()];
 }
 
 function show(report) {

@@ -31,7 +31,7 @@ function pathsTable({ groups, page }) {
     columns: [
       { title: "Processes", value: (row) => row.group.label, style: "wide" },
       pathColumn((row) => [row.path], page.path_titles),
-      { title: "Memory", value: (row) => (row.gpu ? "GPU" : "other") },
+      { title: "GPU memory", value: (row) => (row.gpu ? "yes" : "") },
       { title: "Device", value: (row) => row.device },
       ...totalsColumns("registrations", "failures", "bytes", "peak_bytes", "register_ns"),
     ],
