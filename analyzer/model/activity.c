@@ -23,14 +23,20 @@ static void update_rates(struct rates *rates, const struct job_totals *totals, d
 	rates->last = *totals;
 }
 
+/* Those that have exited hold nothing, and come last. */
+static int64_t held_by(const struct job_process *process)
+{
+	return process->state == JOB_EXITED ? -1 : process->level.value;
+}
+
 static int busiest_first(const void *a, const void *b)
 {
 	const struct process_rates *x = *(struct process_rates *const *)a;
 	const struct process_rates *y = *(struct process_rates *const *)b;
 	double calls_x = x->rates.registrations + x->rates.failures;
 	double calls_y = y->rates.registrations + y->rates.failures;
-	int64_t bytes_x = x->process->level.value;
-	int64_t bytes_y = y->process->level.value;
+	int64_t bytes_x = held_by(x->process);
+	int64_t bytes_y = held_by(y->process);
 
 	if (calls_x != calls_y)
 		return calls_x > calls_y ? -1 : 1;

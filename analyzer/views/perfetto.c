@@ -12,6 +12,7 @@ enum { FLUSH_AT = 1 << 16 };
 struct perfetto {
 	GString *text;
 	FILE *out;
+	uint64_t origin; /* times count from here, since viewers read them as doubles */
 	uint64_t events;
 	uint64_t regions;
 };
@@ -55,7 +56,7 @@ static GString *begin(struct perfetto *writer, const char *phase, const char *na
 	add_text(text, writer->events++ ? "},\n{\"ph\":" : "{\"ph\":", phase);
 	add_text(text, ",\"name\":", name);
 	add_number(text, ",\"pid\":", process->index + 1);
-	add_microseconds(text, ",\"ts\":", process->job->started, time);
+	add_microseconds(text, ",\"ts\":", writer->origin, time);
 	return text;
 }
 
@@ -119,7 +120,14 @@ static void add_lifetime(struct perfetto *writer, const struct job_call *region,
 }
 
 static void add_counter(struct perfetto *writer, const struct job_process *process,
-			enum mrt_path path, uint64_t time)
+			enum mrt_path path, uint64_t time, uint64_t bytes)
+{
+	add_number(begin(writer, "C", mrt_path_titles[path], process, time),
+		   ",\"args\":{\"bytes\":", bytes);
+	g_string_append_c(writer->text, '}');
+}
+
+static uint64_t live_bytes(const struct job_process *process, enum mrt_path path)
 {
 	uint64_t bytes = 0;
 
@@ -129,24 +137,22 @@ static void add_counter(struct perfetto *writer, const struct job_process *proce
 		if (usage->path == path)
 			bytes += (uint64_t)usage->level.value;
 	}
-	add_number(begin(writer, "C", mrt_path_titles[path], process, time),
-		   ",\"args\":{\"bytes\":", bytes);
-	g_string_append_c(writer->text, '}');
+	return bytes;
 }
 
+/* The model has yet to count the call. */
 static void on_call(void *context, const struct job_call *made, const struct job_call *region)
 {
 	const struct mrt_call *call = &made->call;
-	enum mrt_kind kind = mrt_call_kind(call);
+	struct mrt_tally_event effect = { 0 };
+	int64_t growth = mrt_tally_count(&effect, call, region ? &region->call : NULL);
 
 	add_call(context, made);
-	if (call->end.error || call->begin.marks & MRT_MARK_PROBE)
-		return;
-	if (region && kind == MRT_KIND_RELEASE)
+	if (region && effect.live < 0)
 		add_lifetime(context, region, call->ended);
-	if (kind == MRT_KIND_REGISTER ||
-	    (region && (kind == MRT_KIND_RELEASE || kind == MRT_KIND_REREGISTER)))
-		add_counter(context, made->process, call->end.path, call->ended);
+	if (growth)
+		add_counter(context, made->process, call->end.path, call->ended,
+			    live_bytes(made->process, call->end.path) + (uint64_t)growth);
 }
 
 void report_prepare_perfetto(struct report *report)
@@ -155,6 +161,12 @@ void report_prepare_perfetto(struct report *report)
 
 	writer->out = report->out;
 	writer->text = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+	writer->origin = UINT64_MAX;
+	for (guint i = 0; i < report->job->processes->len; i++) {
+		const struct job_process *process = report->job->processes->pdata[i];
+
+		writer->origin = MIN(writer->origin, process->info.started);
+	}
 	report->state = writer;
 	job_observe(report->job, (struct job_observer){ .call = on_call, .context = writer });
 }
@@ -162,6 +174,8 @@ void report_prepare_perfetto(struct report *report)
 /* Names the process, and adds what the calls that returned have not shown. */
 static void finish_process(struct perfetto *writer, const struct job_process *process, guint place)
 {
+	bool is_gone = process->state == JOB_EXITED || process->state == JOB_CUT_OFF;
+	uint64_t end = is_gone ? process->last_time : process->job->last_time;
 	g_autofree char *label = job_process_label(process);
 	g_autofree char *name =
 		g_strdup_printf("%s (%s, pid %u)", label, process->properties[MRT_PROPERTY_HOST],
@@ -174,9 +188,12 @@ static void finish_process(struct perfetto *writer, const struct job_process *pr
 		   ",\"args\":{\"sort_index\":", place);
 	g_string_append_c(writer->text, '}');
 	for (const GList *link = process->regions.head; link; link = link->next)
-		add_lifetime(writer, link->data, process->last_time);
+		add_lifetime(writer, link->data, end);
 	for (guint i = 0; i < process->in_flight->len; i++)
 		add_call(writer, process->in_flight->pdata[i]);
+	for (enum mrt_path path = 0; is_gone && path < MRT_PATH_COUNT; path++)
+		if (live_bytes(process, path))
+			add_counter(writer, process, path, end, 0);
 }
 
 void report_write_perfetto(struct report *report)

@@ -110,14 +110,15 @@ static void add_process(const struct frame *frame, struct libscols_table *table,
 {
 	const struct process_rates *own = row;
 	const struct job_process *process = own->process;
+	bool has_exited = process->state == JOB_EXITED;
 	g_autofree char *label = job_process_label(process);
 
-	table_add(table, process->state == JOB_EXITED ? STYLE_DIM : STYLE_PLAIN, label,
-		  job_state_names[process->state], level_text(&process->level).text,
-		  text_count((uint64_t)MAX(process->totals.live, 0)).text,
-		  rate_text(frame, own->rates.registrations).text,
-		  text_count(process->totals.failures).text,
-		  process->properties[MRT_PROPERTY_HOST]);
+	table_add(
+		table, has_exited ? STYLE_DIM : STYLE_PLAIN, label, job_state_names[process->state],
+		has_exited ? "-" : level_text(&process->level).text,
+		has_exited ? "-" : text_count(measure_of(MEASURE_LIVE, &process->totals)).text,
+		rate_text(frame, own->rates.registrations).text,
+		text_count(process->totals.failures).text, process->properties[MRT_PROPERTY_HOST]);
 }
 
 /* Prints as many of the rows as fit in `most` lines and in the frame, and frees the table. */
