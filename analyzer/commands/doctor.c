@@ -12,7 +12,7 @@ static char *root;
 static int timeout = 30;
 
 static const GOptionEntry options[] = {
-	{ "format", 'f', 0, G_OPTION_ARG_STRING, &format, "How to print (default: text)",
+	{ "format", 0, 0, G_OPTION_ARG_STRING, &format, "What to write (default: text)",
 	  "text|json" },
 	{ "timeout", 0, 0, G_OPTION_ARG_INT, &timeout,
 	  "Count a call as hung after so long (default: 30)", "SECONDS" },
