@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mrtrace/bar1.h"
+
 static char *attribute(const char *directory, const char *name, gsize *size)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
@@ -69,13 +71,9 @@ const char *pci_address(const char *device)
 
 uint64_t pci_bar1_size(const char *device)
 {
-	/* Each BAR has a line: first address, last address, flags. */
-	g_autofree char *resources = attribute(device, "resource", NULL);
-	char *line = strchr(resources, '\n');
-	uint64_t first = line ? strtoull(line, &line, 16) : 0;
-	uint64_t last = line ? strtoull(line, NULL, 16) : 0;
+	g_autofree char *resources = g_build_filename(device, "resource", NULL);
 
-	return last > first ? last - first + 1 : 0;
+	return mrt_bar1_size(resources);
 }
 
 char *pci_iommu_domain(const char *device)

@@ -119,22 +119,40 @@ static bool is_launcher(const char *program)
 				    program, G_REGEX_RAW, 0);
 }
 
+/* How many words follow an option, for those whose values can look like programs: --map-by node. */
+static int values_of(const char *option)
+{
+	if (g_regex_match_simple("^--?((g|prte|pmix)?mca|g?env)$", option, G_REGEX_RAW, 0))
+		return 2;
+	return g_regex_match_simple(
+		"^--?((map|bind|rank)-(by|to)|hosts?|launcher(-exec)?|bootstrap(-exec)?|partition|job-name|account|qos|constraint|reservation|(task-)?(pro|epi)log|[ACHJpw])$",
+		option, G_REGEX_RAW, 0);
+}
+
+static bool is_program(const char *word)
+{
+	g_autofree char *on_path = g_find_program_in_path(word);
+
+	return on_path || (g_file_test(word, G_FILE_TEST_IS_REGULAR) &&
+			   g_file_test(word, G_FILE_TEST_IS_EXECUTABLE));
+}
+
 /* A launcher's options end at the first program. The words after that are never touched. */
 static void copy_command(struct forwarding *forwarding, char **command)
 {
 	bool in_options = is_launcher(command[0]);
+	int values = 0;
 
 	add_word(forwarding, command[0]);
 	for (char **word = command + 1; *word; word++) {
-		g_autofree char *program = in_options ? g_find_program_in_path(*word) : NULL;
-
-		if (program || (g_file_test(*word, G_FILE_TEST_IS_REGULAR) &&
-				g_file_test(*word, G_FILE_TEST_IS_EXECUTABLE)))
-			in_options = in_options && is_launcher(*word);
-		if (in_options)
+		if (in_options && !values && is_program(*word))
+			in_options = is_launcher(*word);
+		if (in_options) {
 			copy_option(forwarding, word[-1], *word);
-		else
+			values = values ? values - 1 : values_of(*word);
+		} else {
 			add_word(forwarding, *word);
+		}
 	}
 	g_ptr_array_add(forwarding->words, NULL);
 }

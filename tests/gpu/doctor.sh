@@ -23,3 +23,12 @@ test_a_real_dmabuf_is_registered() {
 	assert_peermem_needed no
 	assert_eq "$(jq -s 'any(.path == "dmabuf" and .fd_size == 2097152)' standin.log)" true
 }
+
+test_bar1_agrees_with_nvidia_smi() {
+	local mebibytes
+	needs_gpu
+	mebibytes=$(nvidia-smi -q -d MEMORY -i 0 | awk '/BAR1/ { getline; print $3 }')
+	((mebibytes >= 1024)) || skip "this GPU has a small BAR1"
+	mrtrace doctor --format json >doctor.json || true
+	assert_check bar1 ok "\"$((mebibytes / 1024)) GiB"
+}

@@ -89,7 +89,7 @@ test_slurm_export_lists_are_extended() {
 	chmod +x srun
 	local names='LD_PRELOAD,ASAN_OPTIONS(,MRTRACE_[A-Z_]+){3}'
 	assert_grep "^--export=$names true --export=NONE $" <(run -q ./srun --export=NONE true --export=NONE)
-	assert_grep "^-n 2 --export $names,A=1 true $" <(run -q ./srun -n 2 --export A=1 true)
+	assert_grep "^-p test --export $names,A=1 true $" <(run -q ./srun -p test --export A=1 true)
 	assert_grep "^--export=ALL,LD_PRELOAD=libm.so.6:$SHIM,A=1 true $" \
 		<(run -q ./srun --export=ALL,LD_PRELOAD=libm.so.6,A=1 true)
 	assert_grep "^true $names$" <(SLURM_EXPORT_ENV=NONE run -q ./srun true)

@@ -115,7 +115,9 @@ make_bus() {
 	mkdir "$NIC/infiniband"
 	echo 0x10de >"$GPU/vendor"
 	echo 0x030200 >"$GPU/class"
-	printf '0x%016x 0x%016x 0x0\n' 0xa0000000 0xa0ffffff $((1 << 40)) $(((1 << 40) + (1 << 37) - 1)) >"$GPU/resource"
+	# As on an H100, whose BAR0 takes two regions.
+	printf '0x%016x 0x%016x 0x%016x\n' 0x88042000000 0x88042ffffff 0x14220c 0 0 0 \
+		0x84000000000 0x85fffffffff 0x14220c >"$GPU/resource"
 }
 
 test_acs_counts_only_between_gpu_and_nic() {

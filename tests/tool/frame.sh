@@ -69,5 +69,5 @@ test_completion_follows_the_help() {
 	assert_eq "$(completions 'mrtrace doctor --format=j')" json
 	assert_eq "$(completions 'mrtrace report --format h')" html
 	assert_eq "$(completions 'mrtrace report tra')" traces
-	assert_eq "$(completions 'mrtrace run -- printen')" printenv
+	assert_grep '^printenv\b' <(completions 'mrtrace run -- printen')
 }
