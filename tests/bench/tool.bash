@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The rows about the tool. Their traces come from the real shim.
+# The rows about the tool. Their traces come from the real shim, except in row_traces.
 
 # trace_of CALLS: makes a directory of that name, unless an earlier row has.
 trace_of() {
@@ -45,27 +45,42 @@ row_ranks() {
 	rm -r ranks
 }
 
-# DIR stands for the trace.
-SCALING=(
-	'log DIR' 'log --stacks DIR' 'log --format jsonl DIR' 'log --format csv DIR'
-	'report DIR' 'report --format json DIR' 'report --format html DIR'
-	'report --format perfetto DIR' 'report --format folded DIR' 'report --format prometheus DIR'
-	'diff DIR DIR' 'top --once DIR' 'archive DIR'
-)
+# scales WHAT SMALL LARGE WORD...: runs mrtrace on both traces, which DIR stands for.
+scales() {
+	local time memory small small_memory words=("${@:4}")
+	measure 3 mrtrace "${words[@]/DIR/$2}"
+	small=$time small_memory=$memory
+	measure 3 mrtrace "${words[@]/DIR/$3}"
+	print_row "$1" "$(show "$time" ns), $(show "$memory" B)" \
+		"a tenth: $(show "$small" ns), $(show "$small_memory" B)" \
+		"$(factor "$time / $small"), $(factor "$memory / $small_memory")" \
+		'at most 12×' "$time <= 12 * $small && $memory <= 12 * $small_memory"
+}
 
 row_scaling() {
-	local time memory command small small_memory words
+	local command words
 	trace_of 100000
 	trace_of 1000000
-	for command in "${SCALING[@]}"; do
+	for command in 'log --'{stacks,format={jsonl,csv}} \
+		'report --format='{text,json,html,perfetto,folded,prometheus} \
+		'diff DIR' 'top --count=1' archive; do
 		read -ra words <<<"$command"
-		measure 3 mrtrace "${words[@]/DIR/100000}"
-		small=$time small_memory=$memory
-		measure 1 mrtrace "${words[@]/DIR/1000000}"
-		# A fifth more than tenfold is allowed for noise.
-		print_row "${command// DIR/}, a million calls" "$(show "$time" ns), $(show "$memory" B)" \
-			"a tenth: $(show "$small" ns), $(show "$small_memory" B)" \
-			"$(factor "$time / $small"), $(factor "$memory / $small_memory")" \
-			linear "$time <= 12 * $small && $memory <= 12 * $small_memory"
+		scales "${command% DIR}, a million calls" 100000 1000000 "${words[@]}" DIR
 	done
+}
+
+# report_shape WHAT SIZE SETTING...: of make-trace, with N for the size.
+report_shape() {
+	local size settings=("${@:3}")
+	for size in $(($2 / 10)) "$2"; do
+		make-trace "shape-$size" "${settings[@]/N/$size}"
+	done
+	scales "report, $1" "shape-$(($2 / 10))" "shape-$2" report DIR
+	rm -r shape-*
+}
+
+row_traces() {
+	report_shape 'a million regions live' 1000000 calls=N live=N
+	report_shape 'the same, all overlapping' 1000000 calls=N live=N overlap=1
+	report_shape '100,000 stacks' 100000 calls=N0 stacks=N
 }
