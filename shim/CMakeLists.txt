@@ -1,0 +1,35 @@
+# libmrtrace.so. It links libc alone, and exports only what it wraps.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
+add_library(mrtrace_shim SHARED ${sources} $<TARGET_OBJECTS:mrtrace_file>)
+set_target_properties(mrtrace_shim PROPERTIES OUTPUT_NAME mrtrace
+	LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+find_package(Threads REQUIRED)
+target_link_libraries(mrtrace_shim PRIVATE
+	mrtrace_file mrtrace_common mrtrace_strict Threads::Threads ${CMAKE_DL_LIBS})
+
+# A sanitizer calls dlsym before it can serve instrumented code or its own memcpy. The real dlsym
+# must see the shim as its caller, so the call to it is no jump.
+set_source_files_properties(lookup.c loader.c exports.c PROPERTIES COMPILE_OPTIONS
+	"-fno-sanitize=all;-fno-builtin;-fno-optimize-sibling-calls")
+
+# Each wrapper gets the version node of the function that it stands for.
+set(calls ${PROJECT_SOURCE_DIR}/include/mrtrace/calls.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${calls})
+file(READ ${calls} table)
+string(REGEX MATCHALL "CALL\\([A-Z0-9_]+,[^)]*[0-9]\\)" rows "${table}")
+foreach(row IN LISTS rows)
+	string(REGEX MATCH ", +([A-Za-z0-9_]+),.* ([A-Z0-9_.]+)\\)" _ "${row}")
+	list(APPEND nodes ${CMAKE_MATCH_2})
+	string(APPEND symbols_${CMAKE_MATCH_2} " ${CMAKE_MATCH_1};")
+endforeach()
+list(REMOVE_DUPLICATES nodes)
+foreach(node IN LISTS nodes)
+	string(APPEND script "${node} { global:${symbols_${node}} };\n")
+endforeach()
+set(script_file ${CMAKE_CURRENT_BINARY_DIR}/libmrtrace.map)
+file(CONFIGURE OUTPUT ${script_file} CONTENT "${script}")
+set_property(TARGET mrtrace_shim PROPERTY LINK_DEPENDS ${script_file})
+target_link_options(mrtrace_shim PRIVATE
+	LINKER:--version-script=${script_file},-Bsymbolic-functions,--gc-sections,-z,nodelete)
+
+install(TARGETS mrtrace_shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -42,8 +42,7 @@ struct mrt_stack {
 
 /*
  * Lists the loaded code and forgets what is gone. Called before the first capture and whenever a
- * library has been loaded or unloaded. It alone takes the loader's lock: call it from a
- * dl_iterate_phdr callback, so that the loader's lock is always taken before the shim's.
+ * library has been loaded or unloaded.
  */
 void mrt_stack_libraries_changed(void);
 /* NULL if there is no memory. */

@@ -65,7 +65,8 @@ struct mrt_frames {
 	EVENT(TALLY,      tally) \
 	EVENT(RULE_TALLY, rule_tally) \
 	EVENT(RECALL,     recall) \
-	EVENT(EXIT,       exit)
+	EVENT(EXIT,       exit) \
+	EVENT(STOPPED,    stopped)
 
 /*
  * Opens every segment, and a late LTTng session. A reader that has seen `calls` calls begin has
@@ -212,6 +213,10 @@ struct mrt_frames {
 /* The process ran its exit handlers. Calls from later destructors may follow. */
 #define MRT_FIELDS_exit(FIELD) \
 	FIELD(U64, calls)
+
+/* The file could not grow, and the process went on. A later checkpoint may take up the count. */
+#define MRT_FIELDS_stopped(FIELD) \
+	FIELD(U16, error)
 // clang-format on
 
 enum mrt_recall {
