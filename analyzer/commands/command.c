@@ -18,10 +18,11 @@ int command_fail(const GError *error)
 	return command_refuse("%s", error->message);
 }
 
-/* GOption keeps a "--" that is followed by something like an option, and any unknown option. */
-static char **operands_of(char **rest)
+/* GOption keeps a "--" that is followed by something like an option. A command line keeps its own.
+ */
+static char **operands_of(char **rest, bool is_command_line)
 {
-	for (char **word = rest; *word; word++) {
+	for (char **word = rest; *word && (word == rest || !is_command_line); word++) {
 		if (!g_str_equal(*word, "--"))
 			continue;
 		g_free(*word);
@@ -50,5 +51,5 @@ int command_run(const struct command *command, char **arguments)
 		g_option_context_add_main_entries(context, command->shared_options, NULL);
 	if (!g_option_context_parse_strv(context, &words, &error))
 		return command_refuse("%s; see '%s --help'", error->message, name);
-	return command->run(operands_of(words + 1));
+	return command->run(operands_of(words + 1, command->options_first));
 }
