@@ -105,6 +105,7 @@ static void write_ledger(void)
 	for (size_t i = 0;
 	     i < mrt_ledger.regions.capacity && mrt_output.written < start + quarter(); i++)
 		mrt_record_region(mrt_ledger.regions.slots[i].value);
+	/* Newest first: a thread that was cancelled in one call may be in another by now. */
 	for (const struct mrt_entry *entry = mrt_ledger.in_flight; entry; entry = entry->next) {
 		mrt_record_region(entry->region);
 		mrt_record_recall(MRT_RECALL_IN_FLIGHT, &entry->call);

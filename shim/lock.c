@@ -77,18 +77,21 @@ bool mrt_lock_is_usable(void)
 {
 	const bool *is_own = is_own_memory;
 
-	return !mrt_thread.holds_lock && !is_abandoned &&
-	       (!is_own || *is_own || mrt_thread.is_forking);
+	if (is_own && !*is_own) {
+		mrt_thread.is_forking = true;
+		after_fork_in_child();
+	}
+	return !mrt_thread.holds_lock && !is_abandoned;
 }
 
 static void before_fork(void)
 {
-	if (is_own_memory && !*is_own_memory)
-		is_abandoned = true;
+	bool is_usable = mrt_lock_is_usable();
+
 	forks_under_way++;
 	forking_process = getpid();
 	mrt_thread.is_forking = true;
-	if (mrt_lock_is_usable()) {
+	if (is_usable) {
 		mrt_lock();
 		mrt_unlock();
 	}

@@ -38,7 +38,7 @@ bool mrt_lock_is_usable(void);
 /* Keeps the state whole across fork. `in_child` is called there first, with the lock held. */
 void mrt_lock_guard_forks(void (*in_child)(void));
 
-/* Leaves untraced the children of _Fork and clone, which run no handlers. Needs the lock. */
+/* Lets the children of _Fork and clone, which run no handlers, notice it. Needs the lock. */
 void mrt_lock_notice_raw_forks(void);
 
 #endif

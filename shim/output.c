@@ -3,34 +3,22 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "heap.h"
 #include "loader.h"
 #include "lock.h"
-#include "mrtrace/text.h"
 #include "warn.h"
 
 struct mrt_output mrt_output;
 
+/* The C locale needs no catalogue to be loaded, and no memory. */
 static void complain(int error)
 {
-	static const char *const reasons[MRT_ERRNO_END] = {
-		[EACCES] = "permission denied",
-		[EROFS] = "the file system is read-only",
-		[ENOSPC] = "the file system is full",
-		[EDQUOT] = "the disk quota is used up",
-		[ENOENT] = "it has been deleted, or cannot be made",
-		[ENOTDIR] = "it is not a directory",
-		[ELOOP] = "it is a link that someone else may have made",
-		[EFBIG] = "the file size limit (ulimit -f) is too low",
-		[EMFILE] = "the process has no descriptor to spare (ulimit -n)",
-	};
-
-	MRT_WARN_ONCE(
-		"cannot write the trace in %s: %s (%s). The job goes on", mrt_process.directory,
-		error < MRT_ERRNO_END && reasons[error] ? reasons[error] : "the system refused",
-		mrt_error_word(MRT_CALL_FORK, (unsigned int)error).text);
+	MRT_WARN_ONCE("cannot write the trace in %s: %s. The job goes on", mrt_process.directory,
+		      error == ELOOP ? "it is a link that someone else may have made"
+				     : strerror_l(error, newlocale(LC_ALL_MASK, "C", NULL)));
 }
 
 void mrt_output_start(void)

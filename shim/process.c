@@ -132,7 +132,11 @@ void mrt_process_forked(void)
 	mrt_process.event.started = mrt_clock_wall();
 	if (!mrt_process.event.pid)
 		return;
+
+	uint32_t parent = mrt_process.event.pid; /* a daemon's may be gone already */
+
 	identify();
+	mrt_process.event.parent = parent;
 	mrt_process.event.traits |= MRT_TRAIT_FORKED;
 	mrt_process.event.traits &= ~(uint32_t)MRT_TRAIT_CUDA_ACTIVE;
 }

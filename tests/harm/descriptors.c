@@ -61,6 +61,7 @@ static void reuse_every_descriptor(size_t unused)
 static void close_every_descriptor(size_t unused)
 {
 	closefrom(FIRST);
+	memset(is_ours, 0, sizeof(is_ours));
 }
 
 static void check_own_files(size_t unused)

@@ -25,6 +25,7 @@ test_inline_calls_after_the_library_is_loaded_again() {
 # Such a plug-in binds past the shim. What the program itself calls is still seen.
 test_deepbind() {
 	needs_no_sanitizer
+	standins mlx5 gdrapi cuda
 	unnoticed client bind=deepbind alloc=host ibv_reg_mr:length=1 ibv_dereg_mr ibv_reg_mr:length=2 \
 		bind=dlsym ibv_dereg_mr ibv_reg_mr:length=3 ibv_dereg_mr
 	assert_lengths '[[3]]'

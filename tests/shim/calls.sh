@@ -71,10 +71,11 @@ test_mellanox_ofed() {
 	assert_calls '.[3] | [.access, .path]' '[["LOCAL_WRITE","ON_DEMAND"],"odp"]'
 }
 
+# The address is recorded as the program passed it, before there is a buffer.
 test_mellanox_ofed_allocates_the_buffer() {
 	standins ofed
 	traced client ibv_exp_reg_mr:addr=0:length=8K:access=0x2000000001
-	assert_calls 'map([.addr, .length])' "$(jq -cs 'map([.addr, .length])' standin.log)"
+	assert_calls 'map([.addr, .length, .lkey])' "$(jq -cs 'map(["0x0", .length, .lkey])' standin.log)"
 }
 
 test_data_direct() {
