@@ -17,12 +17,12 @@
 
 /* Where a program asks for the feature that a no-* action denies. */
 static const uint64_t questions[MRT_ACTION_COUNT] = {
-	[MRT_ACTION_NO_DMABUF] = DMABUF_CALLS,
-	[MRT_ACTION_NO_GPUDIRECT] = DMABUF_CALLS,
+	[MRT_ACTION_NO_DMABUF] = DMABUF_CALLS | CALL(CUDA_DEVICE_ATTRIBUTE),
+	[MRT_ACTION_NO_GPUDIRECT] = DMABUF_CALLS | CALL(CUDA_DEVICE_ATTRIBUTE) | CALL(ACCESS),
 	[MRT_ACTION_NO_GDRCOPY] = CALL(GDR_OPEN),
-	[MRT_ACTION_NO_DATA_DIRECT] = CALL(MLX5DV_REG_DMABUF_MR),
-	[MRT_ACTION_NO_ODP] = PLAIN_CALLS |
-			      CALL(IBV_EXP_REG_MR),
+	[MRT_ACTION_NO_DATA_DIRECT] = CALL(MLX5DV_REG_DMABUF_MR) | CALL(MLX5DV_DATA_DIRECT_PATH),
+	[MRT_ACTION_NO_ODP] = PLAIN_CALLS | CALL(IBV_EXP_REG_MR) | CALL(IBV_QUERY_DEVICE_EX) |
+			      CALL(IBV_EXP_QUERY_DEVICE),
 };
 
 bool mrt_pattern_matches(const char *pattern, const char *name, size_t length)
@@ -120,7 +120,7 @@ static uint64_t calls_of(const struct mrt_rule *rule)
 	if (mrt_actions[rule->action].class == MRT_CLASS_FALLBACK)
 		return questions[rule->action];
 	if (rule->action == MRT_ACTION_DMABUF && rule->memories & PINNABLE_GPU_MEMORY)
-		return rule->calls;
+		return rule->calls | CALL(ACCESS);
 	return rule->calls;
 }
 
@@ -223,7 +223,8 @@ uint8_t mrt_policy_decide(const struct mrt_policy *policy, uint64_t candidates,
 			decline(rewrite, MRT_REASON_OVERRULED);
 		else if (!answer && mrt_action_answers(rule->action))
 			answer = rewrite;
-		else if (mrt_call_kind(call) == MRT_KIND_QUESTION && rule->action == MRT_ACTION_DMABUF &&
+		else if (mrt_call_kind(call) == MRT_KIND_QUESTION &&
+			 rule->action == MRT_ACTION_DMABUF &&
 			 !may_promise_peermem(policy, candidates, index))
 			decline(rewrite, MRT_REASON_PARTIAL);
 	}

@@ -2,6 +2,7 @@
 #include "describe.h"
 #include "entry_verbs.h"
 #include "lifecycle.h"
+#include "nic.h"
 
 struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr);
 
@@ -14,6 +15,13 @@ static struct ibv_context *adopt(struct ibv_context *context)
 	mrt_catch_up();
 	mrt_patch_memory_verbs(context);
 	mrt_patch_queue_verbs(context);
+	mrt_patch_question_verbs(context);
+	return context;
+}
+
+static struct ibv_context *adopt_new(struct ibv_context *context)
+{
+	mrt_nic_count_context(adopt(context), 1);
 	return context;
 }
 
@@ -21,14 +29,22 @@ MRT_EXPORT struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
 	__typeof__(ibv_open_device) *real = MRT_REAL(IBV_OPEN_DEVICE);
 
-	return real ? adopt(real(device)) : NULL;
+	return real ? adopt_new(real(device)) : NULL;
 }
 
 MRT_EXPORT struct ibv_context *mlx5dv_open_device(struct ibv_device *device, void *attr)
 {
 	__typeof__(mlx5dv_open_device) *real = MRT_REAL(MLX5DV_OPEN_DEVICE);
 
-	return real ? adopt(real(device, attr)) : NULL;
+	return real ? adopt_new(real(device, attr)) : NULL;
+}
+
+MRT_EXPORT int ibv_close_device(struct ibv_context *context)
+{
+	__typeof__(ibv_close_device) *real = MRT_REAL(IBV_CLOSE_DEVICE);
+
+	mrt_nic_count_context(context, -1);
+	return real ? real(context) : -1;
 }
 
 /* A context may also have been imported, or opened where the shim did not see it. */

@@ -48,6 +48,7 @@ void mrt_perform_exp_reg_mr(struct mrt_request *request);
 /* Patch the context's slots of the functions that have no symbol. */
 void mrt_patch_memory_verbs(struct ibv_context *context);
 void mrt_patch_queue_verbs(struct ibv_context *context);
+void mrt_patch_question_verbs(struct ibv_context *context);
 
 /* The slot of an extended context's operation, or NULL. */
 #define MRT_VERBS_SLOT(context, op) \

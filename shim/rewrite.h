@@ -2,12 +2,32 @@
 #ifndef SHIM_REWRITE_H
 #define SHIM_REWRITE_H
 
+#include "mrtrace/policy.h"
 #include "request.h"
+
+/* The libraries on a call's stack that some changes would harm. */
+enum mrt_client {
+	MRT_CLIENT_UCX = 1 << 0,
+	MRT_CLIENT_NCCL = 1 << 1,
+	MRT_CLIENT_NVSHMEM = 1 << 2,
+	MRT_CLIENT_LINKED_IN = 1 << 3, /* one of those, as it seems, inside another module */
+	MRT_CLIENT_RELAXES = 1 << 4,   /* the caller has asked for relaxed ordering before */
+	MRT_CLIENT_UNKNOWN = 1 << 5,   /* there is no stack */
+};
 
 /* What the rules make of one call. It lives on the calling thread's stack. */
 struct mrt_plan {
-	struct mrt_rewrite_event rewrites[1];
+	uint32_t actions; /* a bit for each enum mrt_action that no other rule is in the way of */
+	uint32_t changes; /* those of them that edit the call, and fit it */
+	uint32_t clients; /* enum mrt_client */
+	int caller_errno;
+	bool is_disguised;
+	uint8_t count;
+	struct mrt_rewrite_event rewrites[MRT_MAX_RULES + 1];
 };
+
+/* Whether this process has, or may come to have, a rule. Safe at any time. */
+bool mrt_rewrite_has_rules(void);
 
 /* Reads the policy and notes its rules as properties. Called once, with the lock held. */
 void mrt_rewrite_load(void);

@@ -71,7 +71,13 @@ enum mrt_convention {
 	CALL(MLX5DV_OPEN_DEVICE,         mlx5dv_open_device,                HOOK,       NULL,     MLX5_1.7) \
 	CALL(CUDA_GET_PROC_ADDRESS,      cuGetProcAddress,                  HOOK,       CUDA,     UNVERSIONED) \
 	CALL(CUDA_GET_PROC_ADDRESS_V2,   cuGetProcAddress_v2,               HOOK,       CUDA,     UNVERSIONED) \
-	CALL(GDR_OPEN,                   gdr_open,                          QUESTION,   NULL,     UNVERSIONED)
+	CALL(GDR_OPEN,                   gdr_open,                          QUESTION,   NULL,     UNVERSIONED) \
+	CALL(ACCESS,                     access,                            QUESTION,   NEGATIVE, INLINE) \
+	CALL(MLX5DV_DATA_DIRECT_PATH,    mlx5dv_get_data_direct_sysfs_path, QUESTION,   CODE,     MLX5_1.25) \
+	CALL(CUDA_DEVICE_ATTRIBUTE,      cuDeviceGetAttribute,              QUESTION,   CUDA,     UNVERSIONED) \
+	CALL(IBV_QUERY_DEVICE_EX,        ibv_query_device_ex,               QUESTION,   CODE,     INLINE) \
+	CALL(IBV_EXP_QUERY_DEVICE,       ibv_exp_query_device,              QUESTION,   CODE,     INLINE) \
+	CALL(IBV_CLOSE_DEVICE,           ibv_close_device,                  HOOK,       NEGATIVE, IBVERBS_1.1)
 // clang-format on
 
 enum mrt_call_id {

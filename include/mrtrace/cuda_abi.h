@@ -27,6 +27,8 @@ enum mrt_cuda_pointer_attribute {
 	MRT_CUDA_POINTER_RANGE_SIZE = 12,
 	MRT_CUDA_POINTER_RDMA_CAPABLE = 15,
 	MRT_CUDA_POINTER_MEMPOOL = 17,
+	MRT_CUDA_POINTER_MAPPING_SIZE = 18,
+	MRT_CUDA_POINTER_MAPPING_BASE = 19,
 };
 
 enum mrt_cuda_device_attribute {
