@@ -56,7 +56,7 @@ static void list_words(void)
 			puts("\nArguments:");
 		printf("  %-19s%s\n", example, mrt_keys[i].text);
 	}
-	puts("\nNames may have any letter case and *. mrtrace-policy(7) has a recipe for each action.");
+	puts("\nNames may have any letter case and *. mrtrace-policy(5) has a recipe for each action.");
 }
 
 static const char *call_name(unsigned int call)
