@@ -21,12 +21,12 @@
 	ENUMERATION(PATH, MRT_PATHS(QUOTED_SECOND)) \
 	ENUMERATION(PROPERTY, MRT_PROPERTIES(QUOTED_SECOND)) \
 	"trace { major = 1; minor = 8; byte_order = le;\n" \
-	"\tpacket.header := struct { X32 magic; U32 format; }; };\n" \
+	"\tpacket.header := struct { X32 magic; }; };\n" \
 	"env { tracer_name = \"mrtrace\"; format = %d; };\n" \
 	"clock { name = realtime; freq = 1000000000; absolute = true; };\n" \
 	INTEGER(TIME, 64, "map = clock.realtime.value; ") \
 	"stream {\n" \
-	"\tpacket.context := struct { U32 content_size; U32 packet_size; };\n" \
+	"\tpacket.context := struct { U32 format; U32 content_size; U32 packet_size; };\n" \
 	"\tevent.header := struct { U8 id; TIME timestamp; };\n" \
 	"\tevent.context := struct { U32 thread; };\n" \
 	"};\n"
