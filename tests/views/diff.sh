@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# mrtrace diff, on made-up jobs and on the shim's traces of the stand-ins.
+# shellcheck source=tests/views/views.bash
+source "$TESTS/views/views.bash"
+
+# changes FILTER ARGUMENT...
+changes() {
+	"$MRTRACE" diff --format json "${@:2}" | jq -c "$1"
+}
+
+test_two_alike_runs_have_no_changes() {
+	make-trace a ranks=4 run=a
+	make-trace b ranks=4 run=b
+	assert_eq "$(changes '[.changes, .findings, .environment, .failures, .sites] | add' a b)" '[]'
+	first_screen a b
+	assert_grep 'Nothing of note' screen
+}
+
+test_totals_are_those_of_the_reports() {
+	make-trace a ranks=2 calls=50
+	make-trace trace ranks=3 calls=500 gpu=1 failing=1
+	assert_report ".totals as \$own | $(changes '.totals | map_values(.b)' a trace) |
+		length == 9 and (to_entries | all(.value == \$own[.key]))"
+	assert_eq "$(changes '.totals.registrations.a' a trace)" 60
+}
+
+test_a_larger_job_is_judged_per_process() {
+	make-trace a ranks=2
+	make-trace b ranks=16
+	assert_eq "$(changes .changes a b)" '["A has 2 processes, B 16; totals are judged per process."]'
+}
+
+test_a_good_and_a_bad_host() {
+	make-trace trace ranks=16 calls=20 failing=9
+	first_screen trace --host node0 --host ' NODE1 '
+	assert_grep 'Only B has the error memlock-limit.* locked memory unlimited 8 MiB' screen
+	refute_grep incomplete screen
+	assert_status 2 "$MRTRACE" diff trace --host node0 --host node7
+	assert_grep "no host 'node7'.*: node0 node1$" stderr
+}
+
+test_hosts_that_ran_apart_and_runs_in_one_directory() {
+	make-trace trace run=old host=good calls=20
+	make-trace trace run=new host=bad calls=20 gpu=1 start=60
+	assert_eq "$(changes '[.a.run, .b.run]' trace --host good0 --host bad0)" '["old","new"]'
+	assert_eq "$(changes .changes trace --run new --run old)" \
+		'["A registered GPU memory as dma-buf; B registered none."]'
+}
+
+test_bad_usage_is_refused() {
+	make-trace a
+	assert_status 2 "$MRTRACE" diff a
+	assert_grep 'needs two' stderr
+	assert_status 2 "$MRTRACE" diff a a a
+	assert_status 2 "$MRTRACE" diff --format html a a
+	assert_status 2 "$MRTRACE" diff a absent
+	assert_grep absent stderr
+}
+
+# The two processes are loaded at different addresses, and B's library at a different path.
+test_sites_match_across_address_randomisation() {
+	standins verbs
+	mkdir moved
+	cp "$LIBRARIES/libvia.so" moved
+	TRACE=a traced client alloc=host ibv_reg_mr "via=$LIBRARIES/libvia.so" ibv_reg_mr_iova2 end
+	TRACE=b traced client alloc=host ibv_reg_mr via=moved/libvia.so ibv_reg_mr_iova2 ibv_reg_mr_iova2 end
+	assert_eq "$(changes '.sites | map(.registrations)' a b)" '[{"a":1,"b":2}]'
+}
+
+test_dmabuf_against_peermem() {
+	standins verbs cuda
+	TRACE=a traced STANDIN_NIC=peermem NCCL_DMABUF_ENABLE=0 client alloc=cuda ibv_reg_mr
+	TRACE=b traced client alloc=cuda export ibv_reg_dmabuf_mr
+	first_screen a b
+	assert_grep 'A registered GPU memory as peer memory, B as dma-buf.* NCCL_DMABUF_ENABLE 0 none' screen
+}
