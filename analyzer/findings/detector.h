@@ -36,7 +36,8 @@ struct detector {
 	DETECTOR(churn) \
 	DETECTOR(slow) \
 	DETECTOR(fork) \
-	DETECTOR(rule)
+	DETECTOR(rule) \
+	DETECTOR(odd)
 
 #define DECLARE_DETECTOR(name) extern const struct detector name##_detector;
 DETECTORS(DECLARE_DETECTOR)

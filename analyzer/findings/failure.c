@@ -4,13 +4,15 @@
 
 #include <errno.h>
 
+#define NCCL_USUAL_BUFFER (4 * MIB)
+
 /* These lie in the host or in the process, so they are one finding wherever they strike. */
 static const bool is_general[MRT_CAUSE_COUNT] = {
 	[MRT_CAUSE_MEMLOCK_LIMIT] = true,    [MRT_CAUSE_NO_PEERMEM] = true,
 	[MRT_CAUSE_NIC_LIMIT] = true,	     [MRT_CAUSE_BAR1_EXHAUSTED] = true,
 	[MRT_CAUSE_DMABUF_UNUSABLE] = true,  [MRT_CAUSE_NO_GPUDIRECT] = true,
 	[MRT_CAUSE_MAP_COUNT_LIMIT] = true,  [MRT_CAUSE_FD_LIMIT] = true,
-	[MRT_CAUSE_INJECTED_FAILURE] = true,
+	[MRT_CAUSE_INJECTED_FAILURE] = true, [MRT_CAUSE_NO_HUGE_PAGES] = true,
 };
 
 /* The shim examines the first failure of a kind at each stack, however many follow. */
@@ -77,6 +79,20 @@ static void add_memlock_details(struct finding *finding, const struct job_call *
 	    strstr(finding->fix, "ulimit -l"))
 		finding_fix(finding, "Ranks on other hosts do not inherit it: put it in a script "
 				     "that starts each rank");
+}
+
+/* NCCL's buffers are the user's to size, but its errors do not say so. */
+static void note_nccl_buffer_size(struct finding *finding, const struct job_call *example)
+{
+	const char *setting = job_process_setting(example->process, "NCCL_BUFFSIZE");
+	uint64_t size = setting ? g_ascii_strtoull(setting, NULL, 0) : 0;
+
+	if (size > NCCL_USUAL_BUFFER && example->call.begin.length >= size &&
+	    example->call.end.error == ENOMEM &&
+	    finding_stack_has(example->stack, (const char *[]){ "libnccl", NULL }))
+		finding_fix(finding,
+			    "NCCL_BUFFSIZE=%s makes each of NCCL's buffers %s: try unsetting it",
+			    setting, mrt_size_word(size).text);
 }
 
 static bool fell_back(const struct recovery *recovery, const struct mrt_tally_event *tally)
@@ -149,6 +165,9 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 	finding->policy = g_strdup(diagnosis.policy);
 	finding->count = tally->counts.count;
 	finding->spans_sites = is_general[diagnosis.cause];
+	if (diagnosis.cause == MRT_CAUSE_NO_PEERMEM)
+		finding_note(finding, "if modprobe says \"Invalid argument\", the module was built "
+				      "without OFED: reinstall the GPU driver after it");
 	if (diagnosis.cause == MRT_CAUSE_UNKNOWN_FAILURE)
 		finding->topic = (uint32_t)tally->counts.call << 16 | tally->counts.error;
 	if (example) {
@@ -157,6 +176,7 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 		note_request(finding, example);
 		if (diagnosis.cause == MRT_CAUSE_MEMLOCK_LIMIT)
 			add_memlock_details(finding, example);
+		note_nccl_buffer_size(finding, example);
 	}
 	soften(finding, tally, &recovery);
 }

@@ -67,7 +67,7 @@ static enum verdict no_peermem(const struct failure *f)
 	if (has_peermem(f))
 		return RULED_OUT;
 	offer_dmabuf(f);
-	FIX(f, "As root on the %s: modprobe nvidia-peermem (it needs NVIDIA's OFED)%s%s",
+	FIX(f, "As root on the %s: modprobe nvidia-peermem%s%s",
 	    contained ? "host, outside the container" : "host",
 	    f->evidence->traits & MRT_TRAIT_KUBERNETES ? "; GPU Operator: driver.rdma.enabled=true"
 						       : "",
@@ -119,6 +119,14 @@ static enum verdict unaligned_export(const struct failure *f)
 	if (f->length % page_size(f))
 		return BECAUSE(f, "%" PRIu64 " bytes are no whole number of pages", f->length);
 	return UNDECIDED;
+}
+
+static enum verdict inside_pool_chunk(const struct failure *f)
+{
+	if (!shows(f, MRT_FACT_INSIDE_POOL_CHUNK))
+		return UNDECIDED;
+	return BECAUSE(f, "this is stream-ordered pool memory, which the driver exports only from "
+			  "the start of the mapping that holds it");
 }
 
 static enum verdict no_context(const struct failure *f)
@@ -183,6 +191,8 @@ const struct check mrt_gpu_checks[] = {
 	  .fix = "Export the buffer rounded out to whole pages, and register it with its offset" },
 	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, MRT_SEEN_GPU, overrun,
 	  .fix = "Export no more than is allocated and mapped" },
+	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, MRT_SEEN_GPU, inside_pool_chunk,
+	  .fix = "Export from CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, or use cudaMalloc" },
 	{ 0 },
 };
 // clang-format on

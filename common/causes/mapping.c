@@ -91,6 +91,22 @@ static enum verdict file_backed(const struct failure *f)
 		       fault);
 }
 
+/* The kernel counts huge pages against a cgroup's limit only when they are first touched. */
+static enum verdict no_huge_pages(const struct failure *f)
+{
+	bool has_free = shows(f, MRT_FACT_HUGE_PAGES_FREE);
+
+	if (!shows(f, MRT_FACT_HUGE_PAGES_MISSING))
+		return UNDECIDED;
+	FIX(f, "%s. Or use no huge pages; for UCX's own buffers: UCX_ALLOC=thp,md,mmap,heap",
+	    f->evidence->traits & MRT_TRAIT_KUBERNETES
+		    ? "Give the pod enough of them in resources.limits, as in hugepages-2Mi: 1Gi"
+	    : has_free ? "Raise hugetlb.*.max in the job's cgroup, and check its NUMA binding"
+		       : "As root on the host, raise the sysctl vm.nr_hugepages");
+	return BECAUSE(f, "%#" PRIx64 " needs huge pages that the kernel would not supply%s",
+		       f->evidence->fault, has_free ? ", though the host has some free" : "");
+}
+
 static enum verdict dax(const struct failure *f)
 {
 	if (!shows(f, MRT_FACT_DAX_FILE))
@@ -123,6 +139,7 @@ const struct check mrt_mapping_checks[] = {
 	  .fix = "Copy the data to writable memory, or ask for no write access: a send buffer needs none" },
 	{ MRT_CAUSE_FILE_BACKED_MAPPING, HOST_PIN, { EFAULT }, MRT_SEEN_RANGE, file_backed,
 	  .fix = "Keep the file in /dev/shm, a memfd or hugetlbfs; or map it MAP_PRIVATE" },
+	{ MRT_CAUSE_NO_HUGE_PAGES, HOST_PIN, { EFAULT }, MRT_SEEN_RANGE, .run = no_huge_pages },
 	{ MRT_CAUSE_FILE_BACKED_MAPPING, HOST_PIN, { EOPNOTSUPP }, MRT_SEEN_RANGE, dax,
 	  .fix = "Use a devdax device, or register with IBV_ACCESS_ON_DEMAND", .policy = "odp:mem=host" },
 	{ MRT_CAUSE_FORK_HAZARD, HOST_PIN, { EINVAL }, MRT_SEEN_FORK | MRT_SEEN_PAGES, split_huge_page,

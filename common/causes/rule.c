@@ -97,6 +97,32 @@ static const struct check *run_checks(const struct failure *failure)
 	return NULL;
 }
 
+/* Names what is left to suspect: the things that cannot be seen from inside a process. */
+static void suggest_next_step(const struct failure *f)
+{
+	enum { MANY_REGIONS = 1000 };
+	static const char log[] = "See what the driver logged on this host: dmesg | tail";
+	bool is_short = f->subject & (VERBS_REGION | GDR_PIN) &&
+			(f->error == ENOMEM || f->error == EIO || f->error == EAGAIN);
+
+	if (is_short && f->evidence->live_regions >= MANY_REGIONS)
+		FIX(f,
+		    "The process holds %" PRIu64 " regions, and NICs have limits that they do not "
+		    "state: try with fewer (UCX_RCACHE_MAX_REGIONS, FI_MR_CACHE_MAX_COUNT). %s",
+		    f->evidence->live_regions, log);
+	else if (mrt_memory_is_gpu(f->call->begin.memory) && (is_short || f->error == EFAULT))
+		FIX(f,
+		    "%sSee whether other processes have filled BAR1: nvidia-smi -q -d MEMORY. %s",
+		    is_short ? "Try with smaller buffers. " : "", log);
+	else if (is_short)
+		FIX(f,
+		    "Try with smaller buffers or huge pages, and check that the host and the job's "
+		    "cgroup have free memory. %s",
+		    log);
+	else
+		FIX(f, "%s", log);
+}
+
 static void admit_ignorance(const struct failure *failure)
 {
 	struct mrt_diagnosis *diagnosis = failure->diagnosis;
@@ -113,10 +139,7 @@ static void admit_ignorance(const struct failure *failure)
 	}
 	diagnosis->cause =
 		shows(failure, MRT_FACT_HURRIED) ? MRT_CAUSE_UNEXAMINED : MRT_CAUSE_UNKNOWN_FAILURE;
-	FIX(failure, "See what the driver logged on this host: dmesg | tail%s",
-	    mrt_memory_is_gpu(failure->call->begin.memory)
-		    ? "; and whether other processes have filled BAR1: nvidia-smi -q -d MEMORY"
-		    : "");
+	suggest_next_step(failure);
 }
 
 struct mrt_call_word mrt_call_word(const struct mrt_call *call)

@@ -57,7 +57,8 @@ enum mrt_severity {
 	CAUSE(REGION_IN_USE,       "region-in-use",       ERROR,   "a region that is still in use") \
 	CAUSE(UNSUPPORTED_CALL,    "unsupported-call",    ERROR,   "a call that the driver lacks") \
 	CAUSE(UNEXAMINED,          "unexamined",          INFO,    "a repeat that was not examined") \
-	CAUSE(BAD_IOVA,            "bad-iova",            ERROR,   "a misaligned iova")
+	CAUSE(BAD_IOVA,            "bad-iova",            ERROR,   "a misaligned iova") \
+	CAUSE(NO_HUGE_PAGES,       "no-huge-pages",       ERROR,   "a lack of huge pages")
 // clang-format on
 
 #define MRT_CAUSE_ID(id, ...) MRT_CAUSE_##id,

@@ -72,6 +72,11 @@ enum mrt_fact {
 	MRT_FACT_NOT_DMABUF = 1 << 18,
 	/* So many calls have failed that the costly groups were left out, to spare the job. */
 	MRT_FACT_HURRIED = 1 << 19,
+	/* GPU: pool memory that is not at the start of its mapping. */
+	MRT_FACT_INSIDE_POOL_CHUNK = 1 << 20,
+	/* RANGE: hugetlb pages that the kernel did not supply, and whether it has any free. */
+	MRT_FACT_HUGE_PAGES_MISSING = 1 << 21,
+	MRT_FACT_HUGE_PAGES_FREE = 1 << 22,
 };
 
 #endif

@@ -24,6 +24,7 @@ static const uint32_t required_groups[MRT_CAUSE_COUNT] = {
 	[MRT_CAUSE_BAR1_EXHAUSTED] = MRT_SEEN_BAR1,
 	[MRT_CAUSE_READ_ONLY_MAPPING] = MRT_SEEN_RANGE,
 	[MRT_CAUSE_FILE_BACKED_MAPPING] = MRT_SEEN_RANGE,
+	[MRT_CAUSE_NO_HUGE_PAGES] = MRT_SEEN_RANGE,
 	[MRT_CAUSE_MAP_COUNT_LIMIT] = MRT_SEEN_MAP_COUNT,
 	[MRT_CAUSE_FD_LIMIT] = MRT_SEEN_FILES,
 	[MRT_CAUSE_FORK_HAZARD] = MRT_SEEN_FORK | MRT_SEEN_PAGES,
@@ -188,6 +189,26 @@ static void memlock_is_blamed_exactly_when_the_kernel_would_refuse(void **state)
 	}
 }
 
+/* No test can provoke these: they need persistent memory, and a NIC with memory windows. */
+static void dax_and_busy_regions_are_told_from_their_look_alikes(void **state)
+{
+	struct mrt_evidence_event evidence = { .seen = MRT_SEEN_RANGE, .facts = MRT_FACT_DAX_FILE };
+	struct mrt_call call = {
+		.begin = { .call = MRT_CALL_IBV_REG_MR, .addr = 4096, .length = 1 },
+		.end.error = EOPNOTSUPP,
+		.evidence = &evidence
+	};
+
+	(void)state;
+	assert_int_equal(mrt_cause_pick(&call), MRT_CAUSE_FILE_BACKED_MAPPING);
+	evidence.facts = 0;
+	assert_int_equal(mrt_cause_pick(&call), MRT_CAUSE_UNKNOWN_FAILURE);
+	call.end.error = EBUSY;
+	assert_int_equal(mrt_cause_pick(&call), MRT_CAUSE_UNKNOWN_FAILURE);
+	call.begin.call = MRT_CALL_IBV_DEREG_MR;
+	assert_int_equal(mrt_cause_pick(&call), MRT_CAUSE_REGION_IN_USE);
+}
+
 /* Otherwise the properties above could hold for want of cases. */
 static void the_samples_reach_every_cause_that_needs_evidence(void **state)
 {
@@ -214,6 +235,7 @@ int main(void)
 		cmocka_unit_test(a_memlock_fix_is_one_that_works),
 		cmocka_unit_test(a_suggested_policy_parses),
 		cmocka_unit_test(memlock_is_blamed_exactly_when_the_kernel_would_refuse),
+		cmocka_unit_test(dax_and_busy_regions_are_told_from_their_look_alikes),
 		cmocka_unit_test(the_samples_reach_every_cause_that_needs_evidence),
 	};
 
