@@ -1,7 +1,7 @@
 # Builds libmrtrace.so against an older glibc than the tool's. scripts/release supplies one.
 set(MRTRACE_SYSROOT "" CACHE PATH "The glibc to build libmrtrace.so against")
 if(MRTRACE_SYSROOT)
-	foreach(target mrtrace_common mrtrace_shim)
+	foreach(target mrtrace_common mrtrace_file mrtrace_shim)
 		# Only <infiniband/verbs.h> comes from the host.
 		target_compile_options(${target} PRIVATE --sysroot=${MRTRACE_SYSROOT} -idirafter/usr/include)
 	endforeach()
