@@ -22,6 +22,8 @@ struct text_word comparison_ratio(uint64_t a, uint64_t b)
 		return word;
 	if (!a)
 		return (struct text_word){ "new" };
+	if (ratio > 0.999 && ratio < 1.001)
+		return (struct text_word){ "~0%" };
 	if (ratio >= 2)
 		g_snprintf(word.text, sizeof(word.text), "x%.*f", ratio < 10, ratio);
 	else

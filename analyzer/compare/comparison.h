@@ -24,6 +24,7 @@ struct compared_fact {
 	const char *kind; /* "setting", "library", "limit", "system" or "job" */
 	char *name;
 	char *values[SIDES];
+	const char *absent; /* the word for no value */
 };
 
 /* The worst finding of one cause, which one job lacks or has at another severity. */

@@ -9,7 +9,16 @@ enum { VALUES_SHOWN = 3 };
 /* In the order in which they are shown. */
 enum kind { SETTING, LIMIT, LIBRARY, SYSTEM, JOB, KINDS };
 
-static const char *const kind_names[KINDS] = { "setting", "limit", "library", "system", "job" };
+static const struct {
+	const char *name;
+	const char *absent;
+} kinds[KINDS] = {
+	[SETTING] = { "setting", "(not set)" },
+	[LIMIT] = { "limit", "(none)" },
+	[LIBRARY] = { "library", "(not loaded)" },
+	[SYSTEM] = { "system", "(none)" },
+	[JOB] = { "job", "(none)" },
+};
 
 /* Settings that name a run, not configure it. The policy is compared as rules. */
 static const char *const incidental[] = {
@@ -112,8 +121,9 @@ static void note_job(struct survey *survey, const struct job *job)
 	}
 }
 
-/* "8 MiB | unlimited", with no more than `most` values; NULL if there is none. */
-static char *join(GTree *values, bool some_lack_it, int most)
+/* "8 MiB | unlimited", with no more than `most` values; NULL if there is none. `absent` is given if
+ * some processes lack one. */
+static char *join(GTree *values, const char *absent, int most)
 {
 	GTreeNode *node = g_tree_node_first(values);
 
@@ -126,8 +136,8 @@ static char *join(GTree *values, bool some_lack_it, int most)
 		g_string_append_printf(text, " | %s", (char *)g_tree_node_key(node));
 	if (node)
 		g_string_append_printf(text, " | %d more", g_tree_nnodes(values) - most);
-	if (some_lack_it)
-		g_string_append(text, " | none");
+	if (absent)
+		g_string_append_printf(text, " | %s", absent);
 	return g_string_free(text, FALSE);
 }
 
@@ -142,11 +152,12 @@ static bool is_incidental(const char *name)
 static void add_if_different(struct comparison *comparison, enum kind kind, const char *name,
 			     const struct entry *entry)
 {
-	bool partly[SIDES];
+	const char *partly[SIDES] = { 0 };
 
 	for (int side = 0; side < SIDES; side++)
-		partly[side] = kind != JOB &&
-			       entry->stated[side] < comparison->sides[side].job->processes->len;
+		if (kind != JOB &&
+		    entry->stated[side] < comparison->sides[side].job->processes->len)
+			partly[side] = kinds[kind].absent;
 
 	g_autofree char *a = join(entry->values[SIDE_A], partly[SIDE_A], G_MAXINT);
 	g_autofree char *b = join(entry->values[SIDE_B], partly[SIDE_B], G_MAXINT);
@@ -156,7 +167,8 @@ static void add_if_different(struct comparison *comparison, enum kind kind, cons
 
 	struct compared_fact *fact = g_new(struct compared_fact, 1);
 
-	fact->kind = kind_names[kind];
+	fact->kind = kinds[kind].name;
+	fact->absent = kinds[kind].absent;
 	fact->name = g_strdup(name);
 	for (int side = 0; side < SIDES; side++)
 		fact->values[side] = join(entry->values[side], partly[side], VALUES_SHOWN);

@@ -59,6 +59,11 @@ uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to)
 	return highest;
 }
 
+uint64_t level_last_change(const struct level *level)
+{
+	return level->origin + ((uint64_t)level->used << level->step_bits);
+}
+
 void level_clear(struct level *level)
 {
 	g_free(level->points);

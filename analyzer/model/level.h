@@ -22,6 +22,8 @@ struct level {
 void level_add(struct level *level, uint64_t time, int64_t growth);
 /* The highest value from `from` up to `to`, as exactly as the series knows. 0 before it began. */
 uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to);
+/* The end of the step in which it last changed. It has a series. */
+uint64_t level_last_change(const struct level *level);
 void level_clear(struct level *level);
 
 #endif

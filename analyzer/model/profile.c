@@ -12,6 +12,7 @@ struct tree {
 	GPtrArray *nodes;
 	GHashTable *known;     /* the same nodes, by parent and name */
 	GHashTable *innermost; /* struct job_stack to the node of its innermost frame */
+	GHashTable *titles;    /* by function or module name */
 };
 
 /* Equal names are equal pointers. */
@@ -43,19 +44,30 @@ static struct profile_node *node_like(struct tree *tree, struct profile_node key
 	return node;
 }
 
+/* What a function is called in the tree; a frame without one goes by its module. */
+static const char *title_of(struct tree *tree, const char *function, const char *module)
+{
+	const char *source = function ?: module;
+	const char *title = g_hash_table_lookup(tree->titles, source);
+
+	if (!title) {
+		g_autofree char *text =
+			function ? g_strndup(function, job_function_bare_length(function))
+				 : g_strconcat("[", module ?: "unknown", "]", NULL);
+
+		title = g_intern_string(text);
+		g_hash_table_insert(tree->titles, (void *)source, (void *)title);
+	}
+	return title;
+}
+
 static struct profile_node *descend(struct tree *tree, struct profile_node *parent,
 				    const char *function, const struct job_module *module)
 {
-	struct profile_node key = { parent, function, .module = module ? module->name : NULL };
+	struct profile_node key = { .parent = parent, .module = module ? module->name : NULL };
 
-	if (!function) {
-		g_autofree char *name = g_strconcat("[", key.module ?: "unknown", "]", NULL);
-
-		key.name = g_intern_string(name);
-		if (key.name == parent->name)
-			return parent;
-	}
-	return node_like(tree, key);
+	key.name = title_of(tree, function, key.module);
+	return !function && key.name == parent->name ? parent : node_like(tree, key);
 }
 
 static struct profile_node *node_of_stack(struct tree *tree, struct job_stack *stack)
@@ -102,7 +114,8 @@ GPtrArray *job_profile(const struct job *job)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(hash_node, equal_nodes);
 	g_autoptr(GHashTable) innermost = g_hash_table_new(NULL, NULL);
-	struct tree tree = { g_ptr_array_new_with_free_func(g_free), known, innermost };
+	g_autoptr(GHashTable) titles = g_hash_table_new(NULL, NULL);
+	struct tree tree = { g_ptr_array_new_with_free_func(g_free), known, innermost, titles };
 
 	node_like(&tree, (struct profile_node){ .name = "all" });
 	for (guint p = 0; p < job->processes->len; p++) {

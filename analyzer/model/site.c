@@ -106,19 +106,9 @@ struct job_site *site_of_stack(GHashTable *sites, struct job_stack *stack)
 static void append_location(GString *name, const struct job_frame *frame,
 			    struct job_location location)
 {
-	g_autofree char *function = g_strdup(location.function);
+	g_autofree char *function =
+		g_strndup(location.function, job_function_bare_length(location.function));
 
-	/* A C++ parameter list fills the line and seldom tells one site from another. */
-	if (function && strrchr(function, ')')) {
-		char *at = strrchr(function, ')');
-
-		for (int depth = 1; depth && at > function;) {
-			at--;
-			depth += (*at == ')') - (*at == '(');
-		}
-		if (at > function && !strstr(strrchr(function, ')'), "::"))
-			*at = '\0';
-	}
 	location.function = function;
 
 	g_autofree char *text = job_location_text(frame, &location);

@@ -85,6 +85,20 @@ const struct job_location *job_frame_locations(struct job_frame *frame, unsigned
 	return frame->locations;
 }
 
+size_t job_function_bare_length(const char *function)
+{
+	const char *close = function ? strrchr(function, ')') : NULL;
+	const char *at = close;
+
+	if (!close || strstr(close, "::"))
+		return function ? strlen(function) : 0;
+	for (int depth = 1; depth && at > function;) {
+		at--;
+		depth += (*at == ')') - (*at == '(');
+	}
+	return at > function ? (size_t)(at - function) : strlen(function);
+}
+
 static void append_function(GString *text, const struct job_frame *frame, const char *function)
 {
 	if (function)

@@ -50,6 +50,9 @@ struct job_stack {
  */
 const struct job_location *job_frame_locations(struct job_frame *frame, unsigned int *count);
 
+/* A name's length without a C++ parameter list, which fills a line and tells little. Takes NULL. */
+size_t job_function_bare_length(const char *function);
+
 /* These return text for g_free. "exchange (halo.c:41)", "ucp_mem_map" or "libuct.so.0+0x1f2e". */
 char *job_location_text(const struct job_frame *frame, const struct job_location *location);
 /* One line for each location, with its module, each after `indent`. */

@@ -35,9 +35,10 @@ static void print_changes(FILE *out, const struct comparison *comparison)
 		terminal_paragraph(out, STYLE_PLAIN, "- ", "%s",
 				   (char *)comparison->changes->pdata[i]);
 	if (!comparison->changes->len)
-		terminal_paragraph(
-			out, STYLE_PLAIN, "",
-			"Nothing of note: the same paths and findings, and similar totals.");
+		terminal_paragraph(out, STYLE_PLAIN, "",
+				   "%s the same paths and findings, and similar totals.",
+				   comparison->sites->len ? "Only the call sites below. Both have"
+							  : "Nothing of note:");
 }
 
 static void print_environment(FILE *out, const struct comparison *comparison, bool all)
@@ -58,7 +59,8 @@ static void print_environment(FILE *out, const struct comparison *comparison, bo
 		const struct compared_fact *fact = facts->pdata[i];
 
 		table_add(table, STYLE_PLAIN, fact->kind, fact->name,
-			  fact->values[SIDE_A] ?: "none", fact->values[SIDE_B] ?: "none");
+			  fact->values[SIDE_A] ?: fact->absent,
+			  fact->values[SIDE_B] ?: fact->absent);
 	}
 	table_print(table);
 	print_rest(out, facts, all);

@@ -8,7 +8,13 @@
 #include "util/json_build.h"
 #include "views/html.h"
 
-enum { TIME_STEPS = 400, MOST_REGIONS = 2000, MOST_UNPRUNED_NODES = 20000, THINNEST_SHARE = 5000 };
+enum {
+	TIME_STEPS = 400,
+	MOST_MARKS = 100,
+	MOST_REGIONS = 2000,
+	MOST_UNPRUNED_NODES = 20000,
+	THINNEST_SHARE = 5000
+};
 
 struct timeline {
 	uint64_t start;
@@ -26,30 +32,51 @@ static void add_series(struct json_object *list, const struct level *level,
 	}
 }
 
+/* A job may run long before and after it holds any memory; the chart leaves that out. */
+static struct timeline timeline_of(const struct job *job)
+{
+	uint64_t start = job->level.origin;
+	uint64_t end = job->level.value ? job->last_time : level_last_change(&job->level);
+
+	for (guint i = 0; i < job->failures->len; i++) {
+		const struct job_call *first =
+			((struct job_failure *)job->failures->pdata[i])->example;
+
+		if (first) {
+			start = MIN(start, first->call.ended);
+			end = MAX(end, first->call.ended);
+		}
+	}
+
+	uint64_t span = end - MIN(start, end);
+	uint64_t step = span / TIME_STEPS + 1;
+
+	return (struct timeline){ start, step, span / step + 1 };
+}
+
 static void add_timeline(struct json_object *object, const struct job *job)
 {
-	uint64_t span = job->last_time - MIN(job->started, job->last_time);
-	struct timeline timeline = { job->started, span / TIME_STEPS + 1, 0 };
+	struct timeline timeline = timeline_of(job);
 	struct json_object *bytes = json_add_object(object, "bytes");
 	struct json_object *failures = json_add_array(object, "first_failures");
 
-	timeline.steps = span / timeline.step + 1;
+	json_add_count(object, "start_ns", timeline.start - MIN(job->started, timeline.start));
 	json_add_count(object, "step_ns", timeline.step);
 	add_series(json_add_array(object, "total"), &job->level, &timeline);
 	for (enum mrt_path path = 0; path < MRT_PATH_COUNT; path++)
 		if (job->path_levels[path].peak)
 			add_series(json_add_array(bytes, mrt_path_names[path]),
 				   &job->path_levels[path], &timeline);
-	for (guint i = 0; i < job->failures->len; i++) {
+	for (guint i = 0; i < MIN(job->failures->len, MOST_MARKS); i++) {
 		const struct job_failure *failure = job->failures->pdata[i];
-		const struct mrt_call *call = failure->example ? &failure->example->call : NULL;
 
-		if (!call || call->ended < job->started)
+		if (!failure->example)
 			continue;
 
+		const struct mrt_call *call = &failure->example->call;
 		struct json_object *first = json_add_object(failures, NULL);
 
-		json_add_count(first, "step", (call->ended - job->started) / timeline.step);
+		json_add_count(first, "step", (call->ended - timeline.start) / timeline.step);
 		json_add_text(first, "call", mrt_calls[call->begin.call].name);
 		json_add_text(first, "error",
 			      mrt_error_word(call->begin.call, call->end.error).text);
@@ -188,7 +215,8 @@ void html_add_data(struct json_object *page, const struct report *report)
 	for (enum mrt_path path = 0; path < MRT_PATH_COUNT; path++)
 		json_add_text(titles, mrt_path_names[path], mrt_path_titles[path]);
 	json_add_text(page, "extent", extent);
-	add_timeline(json_add_object(page, "timeline"), job);
+	if (job->level.peak)
+		add_timeline(json_add_object(page, "timeline"), job);
 	add_outliers(json_add_array(page, "outliers"), job, places);
 	add_profile(json_add_object(page, "profile"), report, &pool);
 	add_regions(json_add_array(page, "regions"), report, places, &pool);

@@ -72,5 +72,15 @@ test_dmabuf_against_peermem() {
 	TRACE=a traced STANDIN_NIC=peermem NCCL_DMABUF_ENABLE=0 client alloc=cuda ibv_reg_mr
 	TRACE=b traced client alloc=cuda export ibv_reg_dmabuf_mr
 	first_screen a b
-	assert_grep 'A registered GPU memory as peer memory, B as dma-buf.* NCCL_DMABUF_ENABLE 0 none' screen
+	assert_grep 'A registered GPU memory as peer memory, B as dma-buf.* NCCL_DMABUF_ENABLE 0 \(not set\)' screen
+}
+
+# nccl/ holds what tests/gpu/nccl.sh recorded on an H200, with the stand-in NIC. Only the directory
+# in the traces' paths was changed. tests/gpu/diff.sh records afresh.
+test_real_nccl_with_and_without_dmabuf() {
+	first_screen "$TESTS"/views/nccl/{dmabuf,no-dmabuf}
+	assert_grep 'A registered GPU memory as dma-buf; B registered none' screen
+	assert_grep 'Only B has the warning host-staging.* NCCL_DMABUF_ENABLE \(not set\) 0' screen
+	first_screen "$TESTS"/views/nccl/{peermem,dmabuf}
+	assert_grep 'A registered GPU memory as peer memory, B as dma-buf.* peer-memory module yes no' screen
 }

@@ -10,7 +10,7 @@ vm_test_diff_names_the_registration_cache_of_ucx() {
 	"$MRTRACE" run -o with -- "${OPEN_MPI[@]}" exchange-openmpi
 	UCX_RCACHE_ENABLE=n "$MRTRACE" run -o without -- "${OPEN_MPI[@]}" exchange-openmpi
 	first_screen with without
-	assert_grep 'Registrations rose from .* UCX_RCACHE_ENABLE none n' screen
+	assert_grep 'Registrations rose from .* UCX_RCACHE_ENABLE \(not set\) n' screen
 }
 
 vm_test_a_file_and_a_session_give_the_same_report() {

@@ -34,7 +34,7 @@ function findingCards({ findings, summary, notes }) {
   return [
     isWell && h("div.card.finding.good", h("div", h("span.badge", verdict), h("h3", summary))),
     findings.map(findingCard),
-    (!isWell || notes.length > 0) && h("ul.notes", !isWell && h("li", summary), notes.map((note) => h("li", note))),
+    (!isWell || notes.length > 0) && h("div.card.notes", facts([["Paths", !isWell && summary], ["Notes", notes.join("\n")]])),
   ];
 }
 
@@ -45,7 +45,7 @@ function tiles({ totals, peak_is_exact }) {
     tile("", "Registrations", figure("registrations", count(totals.registrations)), figure("bytes", size(totals.bytes)), " in all"),
     tile(totals.failures ? ".error" : "", "Failures", figure("failures", count(totals.failures)),
       totals.injected ? `${count(totals.injected)} made by the policy` : `of ${counted(totals.calls, "call")}`),
-    tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at one time" : "or more: calls are missing"),
+    tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at one time" : "not exact: calls are missing"),
     tile("", "Deregistrations", figure("deregistrations", count(totals.deregistrations)), figure("release_ns", duration(totals.release_ns)), " in all"),
     tile("", "Not released", figure("live", count(totals.live)), "holding ", figure("live_bytes", size(totals.live_bytes))),
     tile("", "Time registering", figure("register_ns", duration(totals.register_ns)), `longest call ${duration(totals.longest_ns)}`));
@@ -73,7 +73,7 @@ function show(report) {
   const processList = processesTable(report);
   const sections = Object.entries({
     Findings: [findingCards(report), tiles(report)],
-    Timeline: report.totals.peak_bytes > 0 && timelineCard(page.timeline, page.path_titles, !report.peak_is_exact),
+    Timeline: page.timeline && timelineCard(page.timeline, page.path_titles, !report.peak_is_exact),
     Ranks: processes.length + missing.length > 1 && ranksCard(processes, missing, rankReasons(report), processList.only),
     Stacks: page.profile.nodes.length > 1 && flameCard(page.profile, page.texts),
     Failures: failuresTable(report),

@@ -68,5 +68,6 @@ function timelineCard(timeline, titles, isPartial) {
     Object.keys(timeline.bytes).map((path) => h("span", pathLabel(path, titles))),
     timeline.first_failures.length > 0 && h("span", h("span.error.toned", "▲ "), "first failure of its kind"));
   new ResizeObserver(() => fill(plot, drawTimeline(timeline, titles, plot.clientWidth))).observe(plot);
-  return card("Registered memory over time", isPartial && "a lower bound: the trace lacks some calls", legend, plot);
+  const hint = [`0 is ${duration(timeline.start_ns)} into the job`, isPartial && "; not exact, since the trace lacks some calls"];
+  return card("Registered memory over time", hint, legend, plot);
 }
