@@ -61,8 +61,7 @@ static const struct finding *worst_of(const GPtrArray *findings, enum mrt_cause 
 	return NULL;
 }
 
-/* B's findings first, since B is usually the run in question. */
-static void compare_findings(struct comparison *comparison, int side)
+static void compare_findings(struct comparison *comparison, int side, enum mrt_severity severity)
 {
 	const GPtrArray *own = comparison->sides[side].findings;
 
@@ -72,7 +71,7 @@ static void compare_findings(struct comparison *comparison, int side)
 			worst_of(comparison->sides[!side].findings, finding->cause);
 		struct compared_finding pair;
 
-		if (worst_of(own, finding->cause) != finding ||
+		if (finding->severity != severity || worst_of(own, finding->cause) != finding ||
 		    (other && other->severity >= finding->severity))
 			continue;
 		pair.sides[side] = finding;
@@ -121,9 +120,13 @@ struct comparison *comparison_new(const struct compared_job sides[SIDES])
 	compare_environment(comparison);
 	say_paths(comparison, true);
 	say_paths(comparison, false);
-	compare_findings(comparison, SIDE_B);
-	compare_findings(comparison, SIDE_A);
-	say_totals(comparison);
+	/* B comes first, since it is usually the run in question. */
+	for (int severity = MRT_SEVERITY_COUNT; severity--;) {
+		if (severity == MRT_SEVERITY_INFO)
+			say_totals(comparison);
+		compare_findings(comparison, SIDE_B, (enum mrt_severity)severity);
+		compare_findings(comparison, SIDE_A, (enum mrt_severity)severity);
+	}
 	return comparison;
 }
 

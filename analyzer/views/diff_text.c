@@ -2,7 +2,8 @@
 #include "util/table.h"
 #include "views/diff.h"
 
-enum { ROWS_SHOWN = 8 };
+/* No more changes come first than leave room for their reasons on one screen. */
+enum { ROWS_SHOWN = 8, FIRST_CHANGES = 4 };
 
 static guint rows_shown(const GPtrArray *rows, bool all)
 {
@@ -28,12 +29,16 @@ static void print_side(FILE *out, const char *label, const struct compared_job *
 				   : "");
 }
 
+static void print_list(FILE *out, const GPtrArray *sentences, guint from, guint to)
+{
+	for (guint i = from; i < MIN(to, sentences->len); i++)
+		terminal_paragraph(out, STYLE_PLAIN, "- ", "%s", (char *)sentences->pdata[i]);
+}
+
 static void print_changes(FILE *out, const struct comparison *comparison)
 {
 	terminal_heading(out, "What changed");
-	for (guint i = 0; i < comparison->changes->len; i++)
-		terminal_paragraph(out, STYLE_PLAIN, "- ", "%s",
-				   (char *)comparison->changes->pdata[i]);
+	print_list(out, comparison->changes, 0, FIRST_CHANGES);
 	if (!comparison->changes->len)
 		terminal_paragraph(out, STYLE_PLAIN, "",
 				   "%s the same paths and findings, and similar totals.",
@@ -167,6 +172,9 @@ void diff_write_text(FILE *out, const struct comparison *comparison, bool all)
 	print_side(out, "B  ", &comparison->sides[SIDE_B]);
 	print_changes(out, comparison);
 	print_environment(out, comparison, all);
+	if (comparison->changes->len > FIRST_CHANGES)
+		terminal_heading(out, "What else changed");
+	print_list(out, comparison->changes, FIRST_CHANGES, G_MAXUINT);
 	print_paths(out, comparison->paths);
 	print_totals(out, comparison);
 	print_failures(out, comparison->failures, all);
