@@ -24,6 +24,7 @@ template <typename T> struct Channel : Connection {
 
 	~Channel()
 	{
+		calls = 0;
 		open();
 	}
 };

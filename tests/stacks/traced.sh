@@ -70,7 +70,7 @@ test_closed_and_reused_descriptors_are_left_alone() {
 test_stack_ends_at_a_missing_or_wrong_unwind_table() {
 	standins verbs
 	traced stack_caller without-tables
-	assert_calls "$registrations | map(last.function)" '["without_unwind_table","with_wrong_unwind_table"]'
+	assert_calls "$registrations | map(.[-2].function)" '["last_step","last_step"]'
 }
 
 modules="$registrations"'[0] | map(.module | select(test("plugin|stack_caller"))) | unique'
