@@ -7,10 +7,26 @@ find_package(Threads REQUIRED)
 target_link_libraries(mrtrace_shim PRIVATE
 	mrtrace_file mrtrace_common mrtrace_strict Threads::Threads ${CMAKE_DL_LIBS})
 
+# A call passes through a dozen small files, and is a fifth quicker if they are compiled as one.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_lto LANGUAGES C)
+if(has_lto AND NOT MRTRACE_SANITIZE)
+	set_property(TARGET mrtrace_shim mrtrace_file PROPERTY INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+
+# gcc would clear each request with `rep stos`, which takes as long as recognising its stack.
+include(CheckCCompilerFlag)
+set(clear_with_stores -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign)
+check_c_compiler_flag(${clear_with_stores} HAS_MEMSET_STRATEGY)
+if(HAS_MEMSET_STRATEGY)
+	target_compile_options(mrtrace_shim PRIVATE ${clear_with_stores})
+	target_link_options(mrtrace_shim PRIVATE ${clear_with_stores})
+endif()
+
 # A sanitizer calls dlsym before it can serve instrumented code or its own memcpy. The real dlsym
 # must see the shim as its caller, so the call to it is no jump.
 set_source_files_properties(lookup.c loader.c exports.c PROPERTIES COMPILE_OPTIONS
-	"-fno-sanitize=all;-fno-builtin;-fno-optimize-sibling-calls")
+	"-fno-sanitize=all;-fno-builtin;-fno-optimize-sibling-calls;-fno-lto")
 
 # Each wrapper gets the version node of the function that it stands for.
 set(calls ${PROJECT_SOURCE_DIR}/include/mrtrace/calls.h)

@@ -5,6 +5,7 @@
 
 #include "exports.h"
 #include "libraries.h"
+#include "mrtrace/inlining.h"
 #include "thunks.h"
 #include "warn.h"
 
@@ -22,7 +23,7 @@ void *mrt_binding_known(enum mrt_call_id call)
 	return atomic_load_explicit(&known[call], memory_order_relaxed);
 }
 
-void mrt_binding_forget(void)
+MRT_SELDOM void mrt_binding_forget(void)
 {
 	for (int call = 0; call < MRT_CALL_COUNT; call++)
 		atomic_store_explicit(&known[call], NULL, memory_order_relaxed);
@@ -87,7 +88,7 @@ static struct mrt_definitions search(enum mrt_call_id call, const void *beside)
 	return found;
 }
 
-void *mrt_binding_find(enum mrt_call_id call, const void *caller)
+MRT_SELDOM void *mrt_binding_find(enum mrt_call_id call, const void *caller)
 {
 	void *function = mrt_binding_known(call);
 

@@ -5,6 +5,7 @@
 #include "checkpoint.h"
 
 #include "heap.h"
+#include "mrtrace/inlining.h"
 #include "mrtrace/tally.h"
 #include "output.h"
 #include "record.h"
@@ -112,7 +113,7 @@ static void write_ledger(void)
 	}
 }
 
-void mrt_checkpoint(void)
+MRT_SELDOM void mrt_checkpoint(void)
 {
 	bool is_for_file_alone =
 		mrt_ledger.calls && mrt_output.written < segment_end && !has_new_session();

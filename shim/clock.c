@@ -10,6 +10,7 @@
 
 #include "lock.h"
 #include "mrtrace/host.h"
+#include "mrtrace/inlining.h"
 
 enum {
 	CALIBRATION_NS = 2 * 1000 * 1000,
@@ -64,7 +65,7 @@ static void start(void)
 	state.wall_offset = mrt_clock_wall() - read_clock(CLOCK_MONOTONIC);
 }
 
-static __attribute__((noinline)) uint64_t read_afresh(void)
+static MRT_APART uint64_t read_afresh(void)
 {
 	enum { UNDISTURBED_CYCLES = 1000 };
 

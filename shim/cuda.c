@@ -7,6 +7,7 @@
 #include "loader.h"
 #include "lock.h"
 #include "map.h"
+#include "mrtrace/inlining.h"
 #include "mrtrace/text.h"
 
 struct known_export {
@@ -43,7 +44,7 @@ bool mrt_cuda_is_active(void)
 	return atomic_load_explicit(&is_active, memory_order_relaxed);
 }
 
-struct mrt_pointer mrt_cuda_describe(uint64_t address)
+MRT_APART struct mrt_pointer mrt_cuda_describe(uint64_t address)
 {
 	/* A driver before CUDA 11.3 refuses the whole query for the sake of the last two. */
 	enum { NEWER_ATTRIBUTES = 2 };

@@ -2,6 +2,7 @@
 
 #include "cuda.h"
 #include "devices.h"
+#include "mrtrace/inlining.h"
 #include "process.h"
 #include "verbs_abi.h"
 
@@ -19,7 +20,7 @@ static void set_memory(struct mrt_call *call, const struct mrt_pointer *pointer)
 }
 
 /* Most callers pass the pointer as the iova, which has to do for an export that was not seen. */
-static void describe_dmabuf(struct mrt_call *call)
+static MRT_APART void describe_dmabuf(struct mrt_call *call)
 {
 	struct mrt_export range;
 	bool is_known = mrt_export_find(call->arguments.fd, &range);
@@ -53,7 +54,7 @@ void mrt_describe_released(struct mrt_call *release)
 }
 
 /* UCX asks with the very call that it later uses in earnest: only its first on a PD is a probe. */
-static bool is_odp_probe(const struct mrt_request *request)
+static MRT_SELDOM bool is_odp_probe(const struct mrt_request *request)
 {
 	const uint32_t access = request->call.begin.access & ~(uint32_t)MRT_ACCESS_RELAXED_ORDERING;
 	uint64_t pd = (uintptr_t)request->pd;

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "mrtrace/inlining.h"
+
 enum {
 	GRAIN = 16,
 	LARGEST_POOLED = 8 << 10,
@@ -42,7 +44,7 @@ uintptr_t mrt_far_address(size_t size)
 	return address;
 }
 
-static void *map_pages(size_t size)
+static MRT_SELDOM void *map_pages(size_t size)
 {
 	void *pages = (void *)syscall(SYS_mmap, mrt_far_address(size), size, PROT_READ | PROT_WRITE,
 				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);

@@ -1,6 +1,7 @@
 #include "ledger.h"
 
 #include "heap.h"
+#include "mrtrace/inlining.h"
 #include "mrtrace/tally.h"
 
 struct mrt_ledger mrt_ledger;
@@ -90,7 +91,7 @@ static struct mrt_tally *tally_of(const struct mrt_call *call)
 	return NULL;
 }
 
-static void count_rewrite(const struct mrt_rewrite_event *rewrite)
+static MRT_SELDOM void count_rewrite(const struct mrt_rewrite_event *rewrite)
 {
 	struct mrt_rule_tally **list = &mrt_ledger.rule_tallies;
 

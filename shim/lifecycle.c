@@ -5,6 +5,7 @@
 #include "fork.h"
 #include "ledger.h"
 #include "libraries.h"
+#include "mrtrace/inlining.h"
 #include "output.h"
 #include "rewrite.h"
 #include "survey.h"
@@ -76,7 +77,7 @@ bool mrt_is_up_to_date(void)
 	return surveyed_epoch == noticed_epoch;
 }
 
-void mrt_catch_up(void)
+MRT_SELDOM void mrt_catch_up(void)
 {
 	MRT_AS_GUEST;
 	struct mrt_dlerror error;

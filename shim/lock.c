@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include "heap.h"
+#include "mrtrace/inlining.h"
 
-enum { FORK_WAIT_STEP_NS = 100 * 1000, FORK_WAIT_STEPS = 20000 };
+enum { NAP_NS = 50 * 1000, FORK_WAIT_NAPS = 20000 };
+enum { PAUSES_PER_TRY = 128, TRIES_BEFORE_NAP = 16 };
 
 MRT_THREAD_LOCAL struct mrt_thread mrt_thread;
 
-static pthread_mutex_t mutex = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static atomic_bool is_taken;
 static atomic_uint forks_under_way;
 static volatile bool is_changing; /* as a forked child finds it, the state may be half updated */
 static bool is_abandoned;
@@ -20,7 +22,7 @@ static bool *_Atomic is_own_memory; /* in a page that the kernel clears in a chi
 static MRT_THREAD_LOCAL pid_t forking_process;
 static void (*child_handler)(void);
 
-static void after_fork_in_child(void)
+static MRT_SELDOM void after_fork_in_child(void)
 {
 	if (!mrt_thread.is_forking)
 		return;
@@ -33,7 +35,7 @@ static void after_fork_in_child(void)
 		is_abandoned = true;
 	if (mrt_thread.holds_lock)
 		return;
-	mutex = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+	is_taken = false;
 	if (is_abandoned)
 		return;
 	mrt_thread.holds_lock = true;
@@ -41,16 +43,60 @@ static void after_fork_in_child(void)
 	mrt_thread.holds_lock = false;
 }
 
+static void nap(void)
+{
+	int error = errno;
+
+	syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NAP_NS }, NULL);
+	errno = error;
+}
+
+static void pause_processor(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#else
+	__asm__ volatile("isb");
+#endif
+}
+
+static bool try_to_take(void)
+{
+	return !atomic_exchange_explicit(&is_taken, true, memory_order_acquire);
+}
+
+static void give_up(void)
+{
+	atomic_store_explicit(&is_taken, false, memory_order_release);
+}
+
 /*
- * Holding the mutex across fork would deadlock with a library whose own fork handler waits for a
+ * Nobody wakes a waiter, so giving the lock up is a plain store; a mutex would be a fifth of a
+ * call's overhead. Waiters try seldom, since each try takes the state out of the holder's cache.
+ */
+static MRT_SELDOM void wait_and_take(void)
+{
+	for (int tries = 0; tries < TRIES_BEFORE_NAP; tries++) {
+		for (int i = 0; i < PAUSES_PER_TRY; i++)
+			pause_processor();
+		if (try_to_take())
+			return;
+	}
+	do
+		nap();
+	while (!try_to_take());
+}
+
+/*
+ * Holding the lock across fork would deadlock with a library whose own fork handler waits for a
  * thread that is calling us. So other threads stand back of their own accord, and not for ever.
  */
-static __attribute__((noinline)) void stand_back_for_fork(void)
+static MRT_SELDOM void stand_back_for_fork(void)
 {
-	for (int step = 0; forks_under_way && step < FORK_WAIT_STEPS; step++) {
-		pthread_mutex_unlock(&mutex);
-		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = FORK_WAIT_STEP_NS }, NULL);
-		pthread_mutex_lock(&mutex);
+	for (int naps = 0; forks_under_way && naps < FORK_WAIT_NAPS; naps++) {
+		give_up();
+		nap();
+		wait_and_take();
 	}
 }
 
@@ -60,16 +106,21 @@ void mrt_lock(void)
 	if (mrt_thread.is_forking && getpid() != forking_process)
 		after_fork_in_child();
 	mrt_thread.holds_lock = true;
-	pthread_mutex_lock(&mutex);
+	atomic_signal_fence(memory_order_seq_cst);
+	if (!try_to_take())
+		wait_and_take();
 	if (atomic_load_explicit(&forks_under_way, memory_order_relaxed) && !mrt_thread.is_forking)
 		stand_back_for_fork();
 	is_changing = true;
+	atomic_signal_fence(memory_order_seq_cst);
 }
 
 void mrt_unlock(void)
 {
+	atomic_signal_fence(memory_order_seq_cst);
 	is_changing = false;
-	pthread_mutex_unlock(&mutex);
+	give_up();
+	atomic_signal_fence(memory_order_seq_cst);
 	mrt_thread.holds_lock = false;
 }
 

@@ -1,10 +1,11 @@
 #include "map.h"
 
 #include "heap.h"
+#include "mrtrace/inlining.h"
 
 enum { FIRST_CAPACITY = 64 };
 
-static bool grow(struct mrt_map *map)
+static MRT_SELDOM bool grow(struct mrt_map *map)
 {
 	struct mrt_map larger = {
 		.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY,

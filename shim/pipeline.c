@@ -8,6 +8,7 @@
 #include "devices.h"
 #include "explain.h"
 #include "lifecycle.h"
+#include "mrtrace/inlining.h"
 #include "record.h"
 #include "rewrite.h"
 
@@ -20,7 +21,7 @@ static bool is_traceable(uintptr_t sp)
 	return sp >= mrt_thread.outer_sp && mrt_lock_is_usable();
 }
 
-static void pass_through(struct mrt_request *request)
+static MRT_SELDOM void pass_through(struct mrt_request *request)
 {
 	if (!request->real)
 		request->real = mrt_binding_find(request->call.begin.call,
@@ -31,29 +32,33 @@ static void pass_through(struct mrt_request *request)
 		mrt_request_fail(request, ENOSYS);
 }
 
-/* Takes the lock, with the request's memory described and its real function found if it has one. */
-static void lock_with(struct mrt_request *request)
+/* Called with the lock, which it gives up meanwhile. */
+static MRT_SELDOM void get_ready(struct mrt_request *request, bool is_up_to_date)
 {
-	enum mrt_call_id call = request->call.begin.call;
-
-	mrt_describe_memory(request);
-	mrt_lock();
-
-	bool is_ready = mrt_is_up_to_date();
-
-	if (is_ready && !request->real)
-		request->real = mrt_binding_known(call);
-	if (is_ready && request->real)
-		return;
 	mrt_unlock();
-	if (!is_ready) {
+	if (!is_up_to_date) {
 		mrt_catch_up();
 		mrt_describe_memory(request);
 	}
 	if (!request->real)
-		request->real = mrt_binding_find(call, (const void *)request->caller.pc);
+		request->real = mrt_binding_find(request->call.begin.call,
+						 (const void *)request->caller.pc);
 	mrt_lock();
 	mrt_is_up_to_date();
+}
+
+/* Takes the lock, with the request's memory described and its real function found if it has one. */
+static void lock_with(struct mrt_request *request)
+{
+	mrt_describe_memory(request);
+	mrt_lock();
+
+	bool is_up_to_date = mrt_is_up_to_date();
+
+	if (is_up_to_date && !request->real)
+		request->real = mrt_binding_known(request->call.begin.call);
+	if (!is_up_to_date || !request->real)
+		get_ready(request, is_up_to_date);
 }
 
 static struct mrt_stack *locate(struct mrt_request *request)
@@ -77,8 +82,7 @@ static bool needs_evidence(const struct mrt_call *call)
 }
 
 /* Called with the lock, which it gives up. */
-static __attribute__((noinline)) void finish_with_evidence(struct mrt_request *request,
-							   struct mrt_entry *entry)
+static MRT_SELDOM void finish_with_evidence(struct mrt_request *request, struct mrt_entry *entry)
 {
 	MRT_AS_GUEST;
 	struct mrt_explanation explanation;
@@ -154,7 +158,7 @@ static void trace(struct mrt_request *request)
 	errno = error;
 }
 
-void *mrt_pipeline(struct mrt_request *request)
+__attribute__((flatten)) void *mrt_pipeline(struct mrt_request *request)
 {
 	if (is_traceable(request->caller.sp)) {
 		mrt_thread.outer_sp = request->caller.sp;

@@ -2,6 +2,7 @@
 
 #include "checkpoint.h"
 #include "devices.h"
+#include "mrtrace/inlining.h"
 #include "output.h"
 #include "stack.h"
 
@@ -33,7 +34,7 @@ void mrt_record_process(void)
 		mrt_emit_property(0, &(*unstated)->event);
 }
 
-static void state_stack(const struct mrt_stack_event *stack)
+static MRT_APART void state_stack(const struct mrt_stack_event *stack)
 {
 	const uint64_t *frames = stack->frames.items;
 
@@ -95,7 +96,7 @@ static bool is_release(const struct mrt_call *call)
 	return mrt_call_kind(call) == MRT_KIND_RELEASE;
 }
 
-void mrt_record_recall(enum mrt_recall role, const struct mrt_call *call)
+MRT_SELDOM void mrt_record_recall(enum mrt_recall role, const struct mrt_call *call)
 {
 	bool is_in_flight = role == MRT_RECALL_IN_FLIGHT;
 

@@ -3,9 +3,10 @@
 #include "binding.h"
 #include "entry_verbs.h"
 #include "mrtrace/cuda_abi.h"
+#include "mrtrace/inlining.h"
 #include "verbs_abi.h"
 
-void mrt_request_fail(struct mrt_request *request, unsigned int error)
+MRT_SELDOM void mrt_request_fail(struct mrt_request *request, unsigned int error)
 {
 	enum mrt_convention convention = mrt_calls[request->call.begin.call].convention;
 

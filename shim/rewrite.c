@@ -8,6 +8,7 @@
 #include "actions/action.h"
 #include "callers.h"
 #include "mrtrace/decide.h"
+#include "mrtrace/inlining.h"
 #include "nic.h"
 #include "process.h"
 #include "warn.h"
@@ -87,12 +88,9 @@ static void observe(const struct mrt_request *request, const struct mrt_stack *s
 		mrt_odp_reconsider(changed);
 }
 
-bool mrt_rewrite_plan(struct mrt_plan *plan, struct mrt_request *request,
-		      const struct mrt_stack *stack, const char *device)
+static MRT_APART bool match_rules(struct mrt_plan *plan, struct mrt_request *request,
+				  const struct mrt_stack *stack, const char *device)
 {
-	if (atomic_load_explicit(&state, memory_order_relaxed) != WITH_RULES)
-		return false;
-
 	struct mrt_call *call = &request->call;
 	uint64_t candidates = rules_by_call[call->begin.call];
 	struct mrt_callers callers = { .rules = UINT64_MAX };
@@ -122,6 +120,13 @@ bool mrt_rewrite_plan(struct mrt_plan *plan, struct mrt_request *request,
 			call->begin.marks |= mrt_action_steps[action]->marks;
 	}
 	return plan->count || plan->is_disguised;
+}
+
+bool mrt_rewrite_plan(struct mrt_plan *plan, struct mrt_request *request,
+		      const struct mrt_stack *stack, const char *device)
+{
+	return atomic_load_explicit(&state, memory_order_relaxed) == WITH_RULES &&
+	       match_rules(plan, request, stack, device);
 }
 
 /* Declines the changes that do not fit the call, each as the ones before it have left it. */
@@ -189,7 +194,7 @@ static void carry_out(struct mrt_plan *plan, struct mrt_request *request)
 	}
 }
 
-void mrt_rewrite_perform(struct mrt_plan *plan, struct mrt_request *request)
+MRT_APART void mrt_rewrite_perform(struct mrt_plan *plan, struct mrt_request *request)
 {
 	plan->caller_errno = errno;
 	choose_changes(plan, request);

@@ -5,6 +5,7 @@
 
 #include "heap.h"
 #include "map.h"
+#include "mrtrace/inlining.h"
 #include "stack_memo.h"
 #include "stack_modules.h"
 #include "stack_walk.h"
@@ -52,7 +53,7 @@ static struct mrt_stack *intern(const struct mrt_walk *walk)
 	return &entry->stack;
 }
 
-static struct mrt_stack *capture_afresh(const struct mrt_caller *caller)
+static MRT_APART struct mrt_stack *capture_afresh(const struct mrt_caller *caller)
 {
 	static struct mrt_walk walk; /* too large for a thread's stack */
 	int error = errno;
@@ -81,7 +82,7 @@ struct mrt_stack *mrt_stack_by_id(uint32_t id)
 	return entry ? &entry->stack : NULL;
 }
 
-void mrt_stack_libraries_changed(void)
+MRT_SELDOM void mrt_stack_libraries_changed(void)
 {
 	int error = errno;
 

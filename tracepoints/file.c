@@ -14,6 +14,7 @@
 #include "directory.h"
 #include "metadata.h"
 #include "mrtrace/guest.h"
+#include "mrtrace/inlining.h"
 
 enum {
 	SMALLEST_PACKET = 16 << 10,
@@ -225,7 +226,7 @@ static bool begin_packet(int fd)
 	return !error || stop(-error);
 }
 
-bool mrt_file_next_packet(void)
+MRT_SELDOM bool mrt_file_next_packet(void)
 {
 	MRT_AS_GUEST;
 
@@ -234,7 +235,7 @@ bool mrt_file_next_packet(void)
 				    : mrt_window.packet != NULL;
 }
 
-void mrt_file_write_packet(void)
+MRT_APART void mrt_file_write_packet(void)
 {
 	MRT_AS_GUEST;
 	uint32_t bits = mrt_window_bits();

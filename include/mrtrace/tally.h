@@ -22,11 +22,13 @@ static inline struct mrt_tally_event mrt_tally_for(const struct mrt_call *call)
 	};
 }
 
+/* Without &&, of which gcc makes one wide load that waits for the fields to be stored. */
 static inline bool mrt_tally_alike(const struct mrt_tally_event *a, const struct mrt_tally_event *b)
 {
-	return a->stack == b->stack && a->error == b->error && a->call == b->call &&
-	       a->marks == b->marks && a->memory == b->memory && a->device == b->device &&
-	       a->path == b->path && a->cause == b->cause;
+	return a->stack == b->stack &&
+	       !((a->error ^ b->error) | (a->call ^ b->call) | (a->marks ^ b->marks) |
+		 (a->memory ^ b->memory) | (a->device ^ b->device) | (a->path ^ b->path) |
+		 (a->cause ^ b->cause));
 }
 
 /*
