@@ -77,7 +77,8 @@ static bool raise_memlock(struct rescue *rescue)
 
 static bool hard_limit_has_room(const struct mrt_evidence_event *evidence, uint64_t length)
 {
-	return evidence->memlock_soft < evidence->memlock_hard &&
+	return evidence->seen & MRT_SEEN_MEMLOCK && !(evidence->traits & MRT_TRAIT_IPC_LOCK) &&
+	       evidence->memlock_soft < evidence->memlock_hard &&
 	       length <= evidence->memlock_hard &&
 	       evidence->pinned <= evidence->memlock_hard - length;
 }
@@ -128,18 +129,22 @@ static void find_alternative(struct rescue *rescue, bool was_raised)
 	else if (try_action(rescue, MRT_ACTION_DMABUF, MRT_REASON_AS_DMABUF))
 		return;
 	mrt_explain_gather(rescue->request, &explanation);
-
-	bool has_raced = !was_raised && memlock_state != UNTOUCHED &&
-			 (call->end.error == ENOMEM || call->end.error == EPERM);
-
 	if (evidence->cause == MRT_CAUSE_DMABUF_RANGE) {
 		export_again(rescue);
-	} else if (has_raced || evidence->cause == MRT_CAUSE_MEMLOCK_LIMIT) {
-		bool may_fit = has_raced || hard_limit_has_room(evidence, call->begin.length);
-
-		if (!may_fit || !raise_memlock(rescue))
-			try_action(rescue, MRT_ACTION_ODP, MRT_REASON_AS_ODP);
+		return;
 	}
+	if (call->end.error != ENOMEM && call->end.error != EPERM)
+		return;
+
+	/* Other threads pin and unpin meanwhile, so the limit is raised without proof of its guilt.
+	 */
+	bool has_raced = !was_raised && memlock_state != UNTOUCHED;
+
+	if ((has_raced || hard_limit_has_room(evidence, call->begin.length)) &&
+	    raise_memlock(rescue))
+		return;
+	if (has_raced || evidence->cause == MRT_CAUSE_MEMLOCK_LIMIT)
+		try_action(rescue, MRT_ACTION_ODP, MRT_REASON_AS_ODP);
 }
 
 static void oversee(struct mrt_request *request, struct mrt_plan *plan,

@@ -21,6 +21,10 @@ test_exports_a_wrong_range_afresh() {
 	assert_nic 'last | .addr == .iova' true
 }
 
+# The kernel would not hold root to the limit, so the shim would not blame it.
+LIMITED=()
+((EUID)) || LIMITED=(setpriv --bounding-set=-ipc_lock)
+
 limit_memlock() {
 	ulimit -S -l 64
 	ulimit -H -l 2048 || skip "the hard memlock limit is below 2 MiB"
@@ -28,26 +32,27 @@ limit_memlock() {
 
 test_raises_memlock_and_then_uses_odp() {
 	limit_memlock
-	assert_status 0 under rescue 'STANDIN_NIC=memlock odp' client alloc=host ibv_reg_mr{,,}
+	assert_status 0 under rescue 'STANDIN_NIC=memlock odp' "${LIMITED[@]}" client \
+		alloc=host ibv_reg_mr{,} alloc=host:size=4M ibv_reg_mr
 	assert_rewrites 'ibv_reg_mr rescue '{'applied raised-memlock','declined call-worked','applied as-odp'}
 	assert_nic 'map(select(.errno | not) | [.path, .access % 64])' '[["host-pinned",7],["host-pinned",7],["odp",7]]'
 
-	assert_status 1 under rescue STANDIN_NIC=memlock client alloc=host:size=4M ibv_reg_mr
+	assert_status 1 under rescue STANDIN_NIC=memlock "${LIMITED[@]}" client alloc=host:size=4M ibv_reg_mr
 	assert_output 'ibv_reg_mr ENOMEM'
 	assert_rewrites 'ibv_reg_mr rescue declined device-lacks-odp'
 	assert_report '.findings | map(select(.severity == "error").id)' '["memlock-limit"]'
 
-	assert_status 1 under 'rescue; pin' 'STANDIN_NIC=memlock odp' client alloc=host:size=4M ibv_reg_mr
+	assert_status 1 under 'rescue; pin' 'STANDIN_NIC=memlock odp' "${LIMITED[@]}" client alloc=host:size=4M ibv_reg_mr
 	assert_rewrites 'ibv_reg_mr rescue declined overruled'
 }
 
 test_threads_that_fail_together_are_all_rescued() {
 	limit_memlock
-	assert_status 0 under rescue STANDIN_NIC=memlock client device=0 alloc=host:size=128K thread=8 ibv_reg_mr
+	assert_status 0 under rescue STANDIN_NIC=memlock "${LIMITED[@]}" client device=0 alloc=host:size=128K thread=8 ibv_reg_mr
 }
 
 test_queues_can_be_rescued_by_name() {
-	local steps=(STANDIN_NIC=memlock client ibv_create_cq:entries=4096)
+	local steps=(STANDIN_NIC=memlock "${LIMITED[@]}" client ibv_create_cq:entries=4096)
 	limit_memlock
 	assert_status 1 under rescue "${steps[@]}"
 	assert_status 0 under 'rescue:call=ibv_create_*' "${steps[@]}"
@@ -69,7 +74,7 @@ test_does_not_undo_an_injected_failure() {
 
 test_a_dry_run_rescues_nothing() {
 	limit_memlock
-	assert_status 1 under rescue MRTRACE_DRY_RUN=1 STANDIN_NIC=memlock client alloc=host ibv_reg_mr{,} \
+	assert_status 1 under rescue MRTRACE_DRY_RUN=1 STANDIN_NIC=memlock "${LIMITED[@]}" client alloc=host ibv_reg_mr{,} \
 		alloc=cuda ibv_reg_mr
 	assert_output 'ibv_reg_mr '{ENOMEM,ENOMEM,EFAULT}
 	assert_rewrites 'ibv_reg_mr rescue dry-run '{raised-memlock,raised-memlock,as-dmabuf}
