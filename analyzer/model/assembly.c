@@ -9,6 +9,7 @@ enum { MOST_IN_FLIGHT = 4096 };
 struct pending {
 	struct job_call call;	 /* first, as the process's `in_flight` points here */
 	struct job_call *region; /* that a release is ending */
+	struct known_stack *known;
 	struct mrt_evidence_event evidence;
 	struct mrt_rewrite_event rewrites[MRT_MAX_RULES];
 };
@@ -104,16 +105,18 @@ static void bind_region(struct job_process *process, struct pending *release)
 
 static struct pending *start_call(struct job_process *process, const struct mrt_event *event)
 {
+	/* Not const, or gcc clears the call with `rep stos`, at a sixth of the whole reading time. */
+	static struct job_call blank = { .call.arguments.fd = -1 };
 	struct assembly *assembly = process->assembly;
 	struct pending *pending = g_steal_pointer(&assembly->spare) ?: g_new(struct pending, 1);
 	struct mrt_call *call = &pending->call.call;
 
-	pending->call = (struct job_call){ .process = process };
+	pending->call = blank;
+	pending->call.process = process;
 	pending->region = NULL;
 	call->began = event->header.time;
 	call->thread = event->header.thread;
 	call->rewrites = pending->rewrites;
-	call->arguments.fd = -1;
 	if (event->id == MRT_EVENT_BEGIN) {
 		call->begin = event->begin;
 		pending->call.device = assembly->devices[event->begin.device];
@@ -123,7 +126,8 @@ static struct pending *start_call(struct job_process *process, const struct mrt_
 		call->begin.stack = event->release.stack;
 		call->arguments.target = event->release.handle;
 	}
-	pending->call.stack = process_stack(process, call->begin.stack);
+	pending->known = process_stack(process, call->begin.stack);
+	pending->call.stack = pending->known->stack;
 	return pending;
 }
 
@@ -212,7 +216,7 @@ static void end_call(struct job_process *process, struct pending *pending, uint6
 		if (observer->call)
 			observer->call(observer->context, call, region);
 	}
-	ledger_count(call, region);
+	ledger_count(call, pending->known, region);
 }
 
 static void continue_call(struct job_process *process, const struct mrt_event *event)

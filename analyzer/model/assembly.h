@@ -2,19 +2,28 @@
 #ifndef ANALYZER_MODEL_ASSEMBLY_H
 #define ANALYZER_MODEL_ASSEMBLY_H
 
+#include "model/moves.h"
 #include "model/stack_table.h"
 #include "read/stream.h"
+
+/* What a stack's number stands for in one process. */
+struct known_stack {
+	struct job_stack *stack;
+	struct job_tally *last_tally; /* or NULL; it nearly always counts the next call too */
+};
 
 struct assembly {
 	struct stream *stream;
 	struct mrt_event next; /* read, and waiting for its turn among the processes */
 	bool is_alive;	       /* on this host, just before the current read */
 	bool has_exited;
+	bool is_read_out; /* in the current read */
 
 	/* process.c: what the numbers in events stand for */
 	const char *devices[MRT_MAX_DEVICES + 1];
 	GPtrArray *modules;
-	GHashTable *stacks;
+	GHashTable *stacks; /* -> struct known_stack */
+	struct known_stack unknown_stack;
 	guint rule_cursor;
 
 	/* assembly.c */
@@ -34,6 +43,7 @@ struct assembly {
 	GQueue probe_regions;
 	GHashTable *rule_counts;
 	uint64_t stated_peak;
+	struct moves moves;
 	bool has_left_job; /* its bytes are no longer in the job's levels */
 };
 
@@ -42,7 +52,7 @@ struct job_process *process_new(struct job *job, struct stream *stream);
 void process_free(struct job_process *process);
 /* Takes in a process, property, device, module, symbol or stack event. */
 void process_describe(struct job_process *process, const struct mrt_event *event);
-struct job_stack *process_stack(const struct job_process *process, uint32_t id);
+struct known_stack *process_stack(const struct job_process *process, uint32_t id);
 /* JOB_RUNNING, JOB_CUT_OFF if it is gone, or JOB_UNKNOWN if this host cannot tell. */
 enum job_state process_probe(const struct mrt_process_event *info, const char *host,
 			     const char *boot_id);
@@ -60,7 +70,7 @@ void ledger_init(struct job_process *process);
 void ledger_clear(struct job_process *process);
 struct job_call *ledger_region(const struct job_process *process, uint64_t handle);
 /* Counts a call that returned, and makes, changes or frees its region. */
-void ledger_count(const struct job_call *call, struct job_call *region);
+void ledger_count(const struct job_call *call, struct known_stack *known, struct job_call *region);
 /* Forgets all counts and regions, for a checkpoint's to take their place. */
 void ledger_restart(struct job_process *process, uint64_t time);
 void ledger_restore_tally(struct job_process *process, const struct mrt_tally_event *stated);

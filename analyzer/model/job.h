@@ -179,13 +179,14 @@ struct job {
 /* Sees the calls while they are read. Any function may be NULL. Its arguments do not outlast it. */
 struct job_observer {
 	/*
-	 * Each call that returned, in the order in which they did across all processes. `region` is
-	 * the live region that it releases, changes or maps, as it was before; or NULL.
+	 * Each call that returned, in the order in which its process's calls did. `region` is the
+	 * live region that it releases, changes or maps, as it was before; or NULL.
 	 */
 	void (*call)(void *context, const struct job_call *call, const struct job_call *region);
 	/* A live region or a failure from the part of a trace that was dropped. */
 	void (*recalled)(void *context, const struct job_call *call);
 	void *context;
+	bool needs_order; /* across processes too, which is slower with thousands of them */
 };
 
 /* Add observers between job_open and job_read. */
@@ -201,6 +202,8 @@ bool job_usage_matters(const struct job_usage *usage);
 
 /* "MPI_Send < exchange (halo.c:41) < main (halo.c:90)". It is the same in every run of a build. */
 const char *job_site_name(struct job_site *site);
+/* The same with offsets, for g_free: without lines, two calls in one function have one name. */
+char *job_site_exact_name(struct job_site *site);
 
 /* The value of a recorded variable or the version of a library, or NULL. */
 const char *job_process_setting(const struct job_process *process, const char *name);

@@ -3,14 +3,17 @@
 
 #include "util/hash.h"
 
+/* All that tells tallies apart, but their stack. */
+static inline uint64_t traits_of(const struct mrt_tally_event *tally)
+{
+	return (uint64_t)tally->error << 48 | (uint64_t)tally->call << 40 |
+	       (uint64_t)tally->marks << 32 | (uint64_t)tally->memory << 24 |
+	       (uint64_t)tally->device << 16 | (uint64_t)tally->path << 8 | tally->cause;
+}
+
 static guint hash_tally(const void *key)
 {
-	const struct mrt_tally_event *tally = key;
-
-	return hash_pair(tally->stack | (uint64_t)tally->error << 32 | (uint64_t)tally->call << 48,
-			 (uint64_t)tally->marks << 32 | (uint64_t)tally->memory << 24 |
-				 (uint64_t)tally->device << 16 | (uint64_t)tally->path << 8 |
-				 tally->cause);
+	return hash_pair(traits_of(key), ((const struct mrt_tally_event *)key)->stack);
 }
 
 static gboolean equal_tallies(const void *a, const void *b)
@@ -53,6 +56,7 @@ void ledger_clear(struct job_process *process)
 	g_hash_table_unref(assembly->rule_counts);
 	g_ptr_array_unref(process->tallies);
 	g_ptr_array_unref(process->usages);
+	moves_clear(&assembly->moves);
 	level_clear(&process->level);
 }
 
@@ -109,33 +113,25 @@ struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mr
 	return usage;
 }
 
-static struct job_tally *tally_like(struct job_process *process, const struct mrt_tally_event *key)
+static struct job_tally *tally_like(struct job_process *process, struct mrt_tally_event key)
 {
-	struct job_tally *tally = g_hash_table_lookup(process->assembly->tallies, key);
+	struct job_tally *tally = g_hash_table_lookup(process->assembly->tallies, &key);
 
 	if (tally)
 		return tally;
 
-	const char *device = process->assembly->devices[key->device];
-	bool gpu = mrt_memory_is_gpu(key->memory);
+	const char *device = process->assembly->devices[key.device];
+	bool gpu = mrt_memory_is_gpu(key.memory);
 
 	tally = g_new0(struct job_tally, 1);
-	tally->counts = *key;
+	tally->counts = key;
 	tally->process = process;
-	tally->stack = process_stack(process, key->stack);
-	tally->usage = ledger_usage_in(process->usages, device, key->path, gpu);
-	tally->usage->in_job = ledger_usage_in(process->job->usages, device, key->path, gpu);
+	tally->stack = process_stack(process, key.stack)->stack;
+	tally->usage = ledger_usage_in(process->usages, device, key.path, gpu);
+	tally->usage->in_job = ledger_usage_in(process->job->usages, device, key.path, gpu);
 	g_hash_table_add(process->assembly->tallies, tally);
 	g_ptr_array_add(process->tallies, tally);
 	return tally;
-}
-
-static void move_job_levels(struct job *job, const struct job_usage *usage, uint64_t time,
-			    int64_t growth)
-{
-	level_add(&job->level, time, growth);
-	level_add(&job->path_levels[usage->path], time, growth);
-	level_add(&usage->in_job->level, time, growth);
 }
 
 static void move_levels(struct job_process *process, struct job_usage *usage, uint64_t time,
@@ -146,7 +142,7 @@ static void move_levels(struct job_process *process, struct job_usage *usage, ui
 	level_add(&usage->level, time, growth);
 	level_add(&process->level, time, growth);
 	if (!process->assembly->has_left_job)
-		move_job_levels(process->job, usage, time, growth);
+		moves_add_usage(&process->assembly->moves, usage->in_job, time, growth);
 }
 
 static int64_t negative(int64_t value)
@@ -160,7 +156,7 @@ void ledger_leave_job(struct job_process *process, uint64_t time)
 		const struct job_usage *usage = process->usages->pdata[i];
 
 		if (usage->level.value)
-			move_job_levels(process->job, usage, time, negative(usage->level.value));
+			moves_add_usage(&process->assembly->moves, usage->in_job, time, negative(usage->level.value));
 	}
 	process->assembly->has_left_job = true;
 }
@@ -183,10 +179,8 @@ static GQueue *queue_of(const struct job_call *region)
 
 static void move_site(const struct job_call *region, uint64_t time, int regions, int64_t bytes)
 {
-	if (is_probe(region))
-		return;
-	level_add(&region->stack->site->regions, time, regions);
-	level_add(&region->stack->site->bytes, time, bytes);
+	if (!is_probe(region))
+		moves_add_site(&region->process->assembly->moves, region->stack->site, time, regions, bytes);
 }
 
 void ledger_add_region(const struct job_call *call, uint64_t time)
@@ -223,17 +217,25 @@ void ledger_count_rule(struct job_process *process, const struct mrt_rule_tally_
 		g_hash_table_insert(counts, key, g_memdup2(tally, sizeof(*tally)));
 }
 
-void ledger_count(const struct job_call *call, struct job_call *region)
+static struct job_tally *tally_of(const struct job_call *call, struct known_stack *known)
 {
 	struct mrt_tally_event key = mrt_tally_for(&call->call);
-	struct job_tally *tally = tally_like(call->process, &key);
+
+	if (!known->last_tally || known->last_tally->counts.stack != key.stack || traits_of(&known->last_tally->counts) != traits_of(&key))
+		known->last_tally = tally_like(call->process, key);
+	return known->last_tally;
+}
+
+void ledger_count(const struct job_call *call, struct known_stack *known, struct job_call *region)
+{
+	struct job_tally *tally = tally_of(call, known);
 	int64_t growth =
 		mrt_tally_count(&tally->counts, &call->call, region ? &region->call : NULL);
 	enum mrt_kind kind = mrt_call_kind(&call->call);
 	uint64_t time = call->call.ended;
 
 	move_levels(call->process, tally->usage, time, growth);
-	if (!tally->example && (key.error || call->call.evidence))
+	if (!tally->example && (call->call.end.error || call->call.evidence))
 		tally->example = keep(call);
 	for (unsigned int i = 0; i < call->call.rewrite_count; i++) {
 		const struct mrt_rewrite_event *rewrite = &call->call.rewrites[i];
@@ -247,7 +249,7 @@ void ledger_count(const struct job_call *call, struct job_call *region)
 						 });
 	}
 
-	if (key.error)
+	if (call->call.end.error)
 		return;
 	if (kind == MRT_KIND_REGISTER) {
 		ledger_add_region(call, time);
@@ -270,6 +272,9 @@ void ledger_restart(struct job_process *process, uint64_t time)
 
 		move_levels(process, usage, time, negative(usage->level.value));
 	}
+	for (guint i = 0; i < process->tallies->len; i++)
+		process_stack(process, ((struct job_tally *)process->tallies->pdata[i])->counts.stack)->last_tally = NULL;
+	assembly->unknown_stack.last_tally = NULL;
 	g_hash_table_remove_all(assembly->tallies);
 	g_hash_table_remove_all(assembly->rule_counts);
 	g_ptr_array_set_size(process->tallies, 0);
@@ -281,7 +286,7 @@ void ledger_restore_tally(struct job_process *process, const struct mrt_tally_ev
 
 	key.count = key.bytes = key.total_ns = key.longest_ns = 0;
 	key.live = key.live_bytes = 0;
-	mrt_tally_merge(&tally_like(process, &key)->counts, stated);
+	mrt_tally_merge(&tally_like(process, key)->counts, stated);
 }
 
 void ledger_restore_levels(struct job_process *process, uint64_t time)

@@ -5,7 +5,7 @@
 #include "util/terminal.h"
 #include "util/text.h"
 
-enum { ALL_WINDOWS = 16 << 20, TURNS_PER_PROGRESS = 1 << 16 };
+enum { ALL_WINDOWS = 16 << 20, MOVES_AHEAD = 120, TURNS_PER_PROGRESS = 1 << 16 };
 
 static void free_process(void *process)
 {
@@ -104,6 +104,28 @@ struct job *job_open(const struct job_input *input, GError **error)
 void job_observe(struct job *job, struct job_observer observer)
 {
 	g_array_append_val(job->observers, observer);
+	job->loader->needs_order |= observer.needs_order;
+}
+
+/* Reads the next event into `next`; false if there is none for now. */
+static bool read_event(struct job_process *process)
+{
+	struct assembly *assembly = process->assembly;
+	enum stream_step step;
+
+	if (assembly->is_read_out)
+		return false;
+	while ((step = stream_next(assembly->stream, &assembly->next)) == STREAM_GAP) {
+		assembly_note_gap(process);
+		if (assembly->stream->problem) {
+			job_note_problem(process->job, assembly->stream->problem);
+			process->damaged = true;
+		}
+	}
+	assembly->is_read_out = step == STREAM_END;
+	if (assembly->is_read_out)
+		assembly_pause(process);
+	return !assembly->is_read_out;
 }
 
 /* Only these move the levels that processes share, or reach observers. */
@@ -113,27 +135,38 @@ static bool must_wait_its_turn(const struct mrt_event *event)
 	       event->id == MRT_EVENT_CHECKPOINT || event->id == MRT_EVENT_EXIT;
 }
 
-/* Takes in events until `next` is one that has to wait; false if there is none. */
-static bool read_ahead(struct job_process *process)
+/*
+ * A process waits for its turn with a move or, if an observer needs the calls in order, with an
+ * event. Both of these take the turn, unless it is the first, and give the time of the next one.
+ */
+typedef bool turn_function(struct job_process *process, bool is_first, uint64_t *time);
+
+static bool take_move(struct job_process *process, bool is_first, uint64_t *time)
 {
 	struct assembly *assembly = process->assembly;
-	enum stream_step step;
+	struct moves *moves = &assembly->moves;
 
-	while ((step = stream_next(assembly->stream, &assembly->next)) != STREAM_END) {
-		if (step == STREAM_GAP) {
-			assembly_note_gap(process);
-			if (assembly->stream->problem) {
-				job_note_problem(process->job, assembly->stream->problem);
-				process->damaged = true;
-			}
-		} else if (must_wait_its_turn(&assembly->next)) {
-			return true;
-		} else {
-			assembly_take(process, &assembly->next);
-		}
-	}
-	assembly_pause(process);
-	return false;
+	if (!is_first)
+		moves_make_next(moves, process->job);
+	while (!moves->next && moves->count < MOVES_AHEAD && read_event(process))
+		assembly_take(process, &assembly->next);
+	if (moves->count)
+		*time = moves->items[moves->next].time;
+	return moves->count;
+}
+
+static bool take_event(struct job_process *process, bool is_first, uint64_t *time)
+{
+	struct assembly *assembly = process->assembly;
+
+	if (!is_first)
+		assembly_take(process, &assembly->next);
+	while (read_event(process) && !must_wait_its_turn(&assembly->next))
+		assembly_take(process, &assembly->next);
+	while (assembly->moves.count)
+		moves_make_next(&assembly->moves, process->job);
+	*time = assembly->next.header.time;
+	return !assembly->is_read_out;
 }
 
 /* An entry of the heap of processes, whose first has the earliest event. */
@@ -157,25 +190,18 @@ static void sift_down(struct turn *heap, size_t count, size_t at)
 
 static void read_in_order(struct job *job)
 {
+	turn_function *take_turn = job->loader->needs_order ? take_event : take_move;
 	g_autofree struct turn *heap = g_new(struct turn, job->processes->len);
 	size_t count = 0;
 
 	for (guint i = 0; i < job->processes->len; i++) {
-		struct job_process *process = job->processes->pdata[i];
-
-		if (read_ahead(process))
-			heap[count++] =
-				(struct turn){ process->assembly->next.header.time, process };
+		heap[count].process = job->processes->pdata[i];
+		count += take_turn(heap[count].process, true, &heap[count].time);
 	}
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
 	for (uint64_t turns = 1; count; turns++) {
-		struct job_process *process = heap->process;
-
-		assembly_take(process, &process->assembly->next);
-		if (read_ahead(process))
-			heap->time = process->assembly->next.header.time;
-		else
+		if (!take_turn(heap->process, false, &heap->time))
 			*heap = heap[--count];
 		sift_down(heap, count, 0);
 		if (turns % TURNS_PER_PROGRESS == 0)
@@ -200,6 +226,7 @@ void job_read(struct job *job)
 		process->state =
 			process_probe(&process->info, process->properties[MRT_PROPERTY_HOST],
 				      process->properties[MRT_PROPERTY_BOOT_ID]);
+		process->assembly->is_read_out = false;
 		process->assembly->is_alive = process->state == JOB_RUNNING;
 		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,
 						STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);

@@ -10,6 +10,7 @@ struct loader {
 	char *wanted_host;
 	bool follow;
 	bool has_read;
+	bool needs_order;
 	GHashTable *known_paths;
 	GHashTable *known_ids;
 	GPtrArray *candidates;	  /* struct candidate, of every run */

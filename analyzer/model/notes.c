@@ -38,23 +38,30 @@ char *job_extent_text(const struct job *job)
 
 char *job_paths_sentence(const struct job *job)
 {
+	enum { PINNED = 1 << MRT_PATH_PINNED, ODP = 1 << MRT_PATH_ODP };
 	uint32_t gpu = usages_paths(job->usages, true);
-	uint32_t other = usages_paths(job->usages, false);
+	uint32_t rest = usages_paths(job->usages, false);
+	uint32_t host = rest & (PINNED | ODP);
+	const char *how = host == PINNED ? "pinned" :
+			  host == ODP	 ? "paged on demand (ODP)" :
+					   "partly pinned, partly paged on demand (ODP)";
 	g_autofree char *gpu_paths = paths_text(gpu);
-	g_autofree char *other_paths = paths_text(other);
-	const uint32_t of_host = 1U << MRT_PATH_PINNED | 1U << MRT_PATH_ODP;
-
-	if (!gpu && !other)
-		return g_strdup("No memory was registered.");
-	if (!other)
-		return g_strdup_printf("GPU memory went through %s.", gpu_paths);
 	/* A dma-buf that the shim did not see being made may be any device's memory. */
-	if (!gpu && other & ~of_host)
-		return g_strdup_printf("Memory was registered as %s.", other_paths);
-	if (!gpu)
-		return g_strdup_printf("Only host memory was registered, as %s.", other_paths);
-	return g_strdup_printf("GPU memory went through %s; %s memory was registered as %s.",
-			       gpu_paths, other & ~of_host ? "other" : "host", other_paths);
+	g_autofree char *other_paths = paths_text(rest & ~host);
+	GString *text = g_string_new(NULL);
+
+	if (gpu)
+		g_string_append_printf(text, "GPU memory went through %s. ", gpu_paths);
+	if (host && !gpu && host == rest)
+		g_string_append_printf(text, "Only host memory was registered; it was %s. ", how);
+	else if (host)
+		g_string_append_printf(text, "Host memory was %s. ", how);
+	if (host != rest)
+		g_string_append_printf(text, "%s registered as %s.",
+				       text->len ? "Other memory was" : "Memory was", other_paths);
+	if (!text->len)
+		g_string_append(text, "No memory was registered.");
+	return g_strchomp(g_string_free(text, FALSE));
 }
 
 char *job_counts_text(const struct job_totals *totals)

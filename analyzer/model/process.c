@@ -22,7 +22,8 @@ struct job_process *process_new(struct job *job, struct stream *stream)
 	process->assembly = g_new0(struct assembly, 1);
 	process->assembly->stream = stream;
 	process->assembly->modules = g_ptr_array_new();
-	process->assembly->stacks = g_hash_table_new(NULL, NULL);
+	process->assembly->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	process->assembly->unknown_stack.stack = job->stacks->unknown;
 	ledger_init(process);
 	g_ptr_array_add(job->processes, process);
 	return process;
@@ -129,14 +130,16 @@ static void add_stack(struct job_process *process, const struct mrt_stack_event 
 		       sizeof(frame));
 		frames[i] = frame_of(process, frame);
 	}
-	g_hash_table_insert(stacks, GUINT_TO_POINTER(stack->id),
-			    stack_table_stack(process->job->stacks, frames, stack->frames.count));
+
+	struct known_stack *known = g_new0(struct known_stack, 1);
+
+	known->stack = stack_table_stack(process->job->stacks, frames, stack->frames.count);
+	g_hash_table_insert(stacks, GUINT_TO_POINTER(stack->id), known);
 }
 
-struct job_stack *process_stack(const struct job_process *process, uint32_t id)
+struct known_stack *process_stack(const struct job_process *process, uint32_t id)
 {
-	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id))
-		       ?: process->job->stacks->unknown;
+	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id)) ?: &process->assembly->unknown_stack;
 }
 
 void process_describe(struct job_process *process, const struct mrt_event *event)

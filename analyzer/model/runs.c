@@ -1,6 +1,7 @@
 #include "model/runs.h"
 
 #include "model/assembly.h"
+#include "util/hash.h"
 
 struct candidate *candidate_new(struct job *job, struct stream *stream, bool is_live)
 {
@@ -122,6 +123,7 @@ static int compare_starts(const void *a, const void *b)
 GArray *runs_sort(struct job *job, GPtrArray *candidates)
 {
 	g_autoptr(GPtrArray) unnamed = g_ptr_array_new();
+	g_autoptr(GPtrArray) firsts = g_ptr_array_new();
 	g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
 	GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct job_run));
 
@@ -136,20 +138,12 @@ GArray *runs_sort(struct job *job, GPtrArray *candidates)
 	name_by_lifetime(job, unnamed);
 
 	for (guint i = 0; i < candidates->len; i++) {
-		void *run = (void *)((struct candidate *)candidates->pdata[i])->run;
+		struct candidate *candidate = candidates->pdata[i];
 
-		g_hash_table_insert(
-			sizes, run,
-			GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(sizes, run)) + 1));
+		if (!g_hash_table_contains(sizes, candidate->run))
+			g_ptr_array_add(firsts, candidate);
+		hash_count(sizes, candidate->run);
 	}
-
-	g_autoptr(GPtrArray) firsts = g_ptr_array_new();
-	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-
-	for (guint i = 0; i < candidates->len; i++)
-		if (g_hash_table_add(listed,
-				     (void *)((struct candidate *)candidates->pdata[i])->run))
-			g_ptr_array_add(firsts, candidates->pdata[i]);
 	for (guint i = firsts->len; i--;) {
 		const struct candidate *first = firsts->pdata[i];
 		struct job_run run = {

@@ -1,5 +1,6 @@
 /* Call sites: the few frames of a stack that mean something to the user. */
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "model/stack_table.h"
 #include "util/hash.h"
@@ -155,4 +156,16 @@ const char *job_site_name(struct job_site *site)
 	}
 	site->name = g_string_free(name, FALSE);
 	return site->name;
+}
+
+char *job_site_exact_name(struct job_site *site)
+{
+	struct site_key key = key_of(site->stack);
+	GString *name = g_string_new(job_site_name(site));
+
+	for (unsigned int i = 0; i < LIBRARY_FRAMES && key.frames[i]; i++)
+		g_string_append_printf(name, "%s0x%" PRIx64, i ? " " : " [", key.frames[i]->offset);
+	if (key.frames[0])
+		g_string_append_c(name, ']');
+	return g_string_free(name, FALSE);
 }

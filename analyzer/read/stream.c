@@ -244,8 +244,11 @@ static enum stream_step advance(struct stream *stream)
 	}
 
 	/* A packet is complete once something follows it, so look from the back to the front. */
-	int64_t next = next_segment(stream);
 	bool is_followed = read_packet(stream, offset, &following);
+	int64_t next = is_followed ? -1 : next_segment(stream);
+
+	if (next >= 0)
+		is_followed = read_packet(stream, offset, &following);
 
 	stream->window_size = 0;
 	if (stream->content_end < offset && read_packet(stream, stream->packet, &current) &&
@@ -354,7 +357,7 @@ static enum stream_step take_from_packet(struct stream *stream, struct mrt_event
 	return gap(stream, "damaged, or an event of a newer mrtrace,", position);
 }
 
-static enum stream_step refill(struct stream *stream, struct mrt_event *event)
+static __attribute__((noinline)) enum stream_step refill(struct stream *stream, struct mrt_event *event)
 {
 	bool is_used_up = stream->bytes.at == stream->bytes.end;
 
@@ -382,7 +385,8 @@ static enum stream_step refill(struct stream *stream, struct mrt_event *event)
 	}
 }
 
-enum stream_step stream_next(struct stream *stream, struct mrt_event *event)
+/* Flattened, since the decoder's many small functions are too many for the inliner. */
+__attribute__((flatten)) enum stream_step stream_next(struct stream *stream, struct mrt_event *event)
 {
 	return take_event(stream, event) ? STREAM_EVENT : refill(stream, event);
 }

@@ -1,5 +1,7 @@
 #include "util/table.h"
 
+enum { USUAL_WIDTH = 80 };
+
 struct libscols_table *table_new(FILE *out, const char *heading, ...)
 {
 	struct libscols_table *table = scols_new_table();
@@ -13,10 +15,16 @@ struct libscols_table *table_new(FILE *out, const char *heading, ...)
 	scols_table_set_termwidth(table, width);
 	va_start(headings, heading);
 	for (; heading; heading = va_arg(headings, const char *)) {
+		bool is_optional = *heading == '?';
+
+		heading += is_optional;
+
 		int flags = *heading == '>' ? SCOLS_FL_RIGHT : *heading == '~' ? SCOLS_FL_WRAP : 0;
 		struct libscols_column *column =
 			scols_table_new_column(table, flags ? heading + 1 : heading, 0, flags);
 
+		if (is_optional && width && width < USUAL_WIDTH)
+			scols_column_set_flags(column, SCOLS_FL_HIDDEN);
 		scols_cell_set_color(scols_column_get_header(column),
 				     terminal_style(out, STYLE_DIM));
 	}

@@ -6,7 +6,10 @@
 
 #include "util/terminal.h"
 
-/* A heading that starts with '>' makes a right-aligned column, with '~' one that may be wrapped. */
+/*
+ * A heading that starts with '>' makes a right-aligned column, with '~' one that may be wrapped.
+ * A '?' before that marks a column to leave out on a narrow terminal.
+ */
 struct libscols_table *table_new(FILE *out, const char *heading, ...) G_GNUC_NULL_TERMINATED;
 /* Takes one text for each column, and copies them. NULL is an empty cell. */
 void table_add(struct libscols_table *table, enum style style, ...);

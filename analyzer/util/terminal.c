@@ -49,6 +49,16 @@ void terminal_heading(FILE *out, const char *heading)
 		terminal_style(out, STYLE_PLAIN));
 }
 
+/* The bytes up to where a line may break, which is not between a number and its unit. */
+static size_t word_size(const char *word)
+{
+	size_t size = strcspn(word, " \n");
+
+	if (size && g_ascii_isdigit(word[size - 1]) && word[size] == ' ')
+		size += 1 + strcspn(word + size + 1, " \n");
+	return size;
+}
+
 void terminal_paragraph(FILE *out, enum style style, const char *label, const char *format, ...)
 {
 	unsigned int width = MIN(terminal_width(out), WIDEST_PARAGRAPH);
@@ -63,7 +73,7 @@ void terminal_paragraph(FILE *out, enum style style, const char *label, const ch
 	fprintf(out, "%s%s%s", terminal_style(out, style), label, terminal_style(out, STYLE_PLAIN));
 	for (const char *word = text; *word;) {
 		size_t gap = strspn(word, " \n");
-		size_t size = strcspn(word + gap, " \n");
+		size_t size = word_size(word + gap);
 		glong length = g_utf8_strlen(word + gap, (gssize)size);
 
 		if (size && (memchr(word, '\n', gap) ||

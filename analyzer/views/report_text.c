@@ -4,6 +4,7 @@
 #include "model/notes.h"
 #include "mrtrace/actions.h"
 #include "mrtrace/text.h"
+#include "util/hash.h"
 #include "util/table.h"
 #include "util/text.h"
 #include "views/report.h"
@@ -114,7 +115,7 @@ static void print_paths(const struct report *report)
 {
 	const GPtrArray *groups = report->job->groups;
 	struct libscols_table *table = table_new(report->out, "~WHO", "PATH", "DEVICE", ">REGIONS",
-						 ">FAILED", ">BYTES", ">PEAK/PROC", ">TIME", NULL);
+						 ">FAILED", "?>BYTES", ">PEAK/PROC", "?>TIME", NULL);
 
 	terminal_heading(report->out, "Paths by rank and device");
 	for (guint i = 0; i < shown(report, groups->len, MOST_GROUPS); i++) {
@@ -204,16 +205,22 @@ static void print_sites(const struct report *report)
 		return;
 
 	struct libscols_table *table =
-		table_new(report->out, ">REGIONS", ">BYTES", ">LIVE", ">TIME", "~CALL SITE", NULL);
+		table_new(report->out, ">REGIONS", ">BYTES", ">LIVE", "?>TIME", "~CALL SITE", NULL);
 
+	g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < shown(report, sites->len, MOST_ROWS); i++)
+		hash_count(uses, job_site_name(sites->pdata[i]));
 	terminal_heading(report->out, "Top call sites");
 	for (guint i = 0; i < shown(report, sites->len, MOST_ROWS); i++) {
 		struct job_site *site = sites->pdata[i];
+		g_autofree char *name = GPOINTER_TO_UINT(g_hash_table_lookup(uses, job_site_name(site))) > 1 ?
+			job_site_exact_name(site) : g_strdup(job_site_name(site));
 
 		table_add(table, STYLE_PLAIN, text_count(site->totals.registrations).text,
 			  mrt_size_word(site->totals.bytes).text,
 			  text_count(measure_of(MEASURE_LIVE, &site->totals)).text,
-			  mrt_duration_word(site->totals.register_ns).text, job_site_name(site));
+			  mrt_duration_word(site->totals.register_ns).text, name);
 	}
 	table_print(table);
 	print_rest(report, sites->len, MOST_ROWS, "more site");
