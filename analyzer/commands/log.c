@@ -114,7 +114,8 @@ static bool wait_for_more(struct listing *listing, const struct job *job)
 
 static void list_job(struct listing *listing, struct job *job)
 {
-	job_observe(job, (struct job_observer){ list_call, list_recalled, listing, .needs_order = true });
+	job_observe(job, (struct job_observer){ list_call, list_recalled, listing,
+						.needs_order = true });
 	if (isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
 		terminal_progress_disable();
 	if (listing->log.format->begin)

@@ -36,7 +36,8 @@ static void *watch(struct job *job)
 {
 	GPtrArray *states = g_ptr_array_new_with_free_func(g_free);
 
-	job_observe(job, (struct job_observer){ .call = see, .recalled = see_region, .context = states });
+	job_observe(job, (struct job_observer){
+				 .call = see, .recalled = see_region, .context = states });
 	return states;
 }
 

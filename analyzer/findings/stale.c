@@ -150,7 +150,8 @@ static void *watch(struct job *job)
 
 	state->allocations = g_tree_new_full(by_place, NULL, g_free, NULL);
 	state->sightings = g_hash_table_new_full(sighting_hash, sighting_equal, g_free, NULL);
-	job_observe(job, (struct job_observer){ .call = see, .recalled = add_region, .context = state });
+	job_observe(job,
+		    (struct job_observer){ .call = see, .recalled = add_region, .context = state });
 	return state;
 }
 

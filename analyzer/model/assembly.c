@@ -105,14 +105,11 @@ static void bind_region(struct job_process *process, struct pending *release)
 
 static struct pending *start_call(struct job_process *process, const struct mrt_event *event)
 {
-	/* Not const, or gcc clears the call with `rep stos`, at a sixth of the whole reading time. */
-	static struct job_call blank = { .call.arguments.fd = -1 };
 	struct assembly *assembly = process->assembly;
 	struct pending *pending = g_steal_pointer(&assembly->spare) ?: g_new(struct pending, 1);
 	struct mrt_call *call = &pending->call.call;
 
-	pending->call = blank;
-	pending->call.process = process;
+	pending->call = assembly->blank;
 	pending->region = NULL;
 	call->began = event->header.time;
 	call->thread = event->header.thread;
@@ -273,7 +270,8 @@ static void take_checkpoint(struct job_process *process, const struct mrt_event 
 	if (!assembly->is_restarting)
 		return;
 	forget_calls_in_flight(process);
-	ledger_restart(process, event->header.time);
+	/* What it held in between is unknown, and must not add to the job's peak. */
+	ledger_restart(process, process->last_time);
 	process->dropped_calls += calls - MIN(calls, assembly->calls_seen);
 	assembly->calls_seen = calls;
 	assembly->seen_until = process->last_time;

@@ -27,6 +27,7 @@ struct assembly {
 	guint rule_cursor;
 
 	/* assembly.c */
+	struct job_call blank; /* copying it is much faster than clearing a call */
 	struct pending *spare;
 	struct pending *recalling; /* where events of thread 0 go, or NULL */
 	struct mrt_recall_event recall;

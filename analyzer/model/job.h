@@ -164,7 +164,7 @@ struct job {
 	GPtrArray *rules;    /* struct job_rule */
 	bool dry_run;
 
-	/* What is missing. With any of the three counts, the job's peaks are lower bounds. */
+	/* What is missing. With any of the three counts, the job's peaks are not exact. */
 	uint64_t dropped_calls;	   /* under MRTRACE_MAX_SIZE, or before an LTTng session began */
 	uint64_t discarded_events; /* by LTTng */
 	uint64_t problem_count;
@@ -197,6 +197,8 @@ void job_totals_add(struct job_totals *totals, const struct mrt_tally_event *tal
 bool job_tally_failed(const struct mrt_tally_event *tally);
 bool job_call_failed(const struct mrt_call *call);
 bool job_peak_is_exact(const struct job *job);
+/* What goes before the peak in a sentence: "", "at least " or "about ". */
+const char *job_peak_qualifier(const struct job *job);
 /* False for a usage of nothing but probes, or of calls that take no path: views leave it out. */
 bool job_usage_matters(const struct job_usage *usage);
 

@@ -156,7 +156,8 @@ void ledger_leave_job(struct job_process *process, uint64_t time)
 		const struct job_usage *usage = process->usages->pdata[i];
 
 		if (usage->level.value)
-			moves_add_usage(&process->assembly->moves, usage->in_job, time, negative(usage->level.value));
+			moves_add_usage(&process->assembly->moves, usage->in_job, time,
+					negative(usage->level.value));
 	}
 	process->assembly->has_left_job = true;
 }
@@ -180,7 +181,8 @@ static GQueue *queue_of(const struct job_call *region)
 static void move_site(const struct job_call *region, uint64_t time, int regions, int64_t bytes)
 {
 	if (!is_probe(region))
-		moves_add_site(&region->process->assembly->moves, region->stack->site, time, regions, bytes);
+		moves_add_site(&region->process->assembly->moves, region->stack->site, time,
+			       regions, bytes);
 }
 
 void ledger_add_region(const struct job_call *call, uint64_t time)
@@ -221,7 +223,8 @@ static struct job_tally *tally_of(const struct job_call *call, struct known_stac
 {
 	struct mrt_tally_event key = mrt_tally_for(&call->call);
 
-	if (!known->last_tally || known->last_tally->counts.stack != key.stack || traits_of(&known->last_tally->counts) != traits_of(&key))
+	if (!known->last_tally || known->last_tally->counts.stack != key.stack ||
+	    traits_of(&known->last_tally->counts) != traits_of(&key))
 		known->last_tally = tally_like(call->process, key);
 	return known->last_tally;
 }
@@ -273,7 +276,9 @@ void ledger_restart(struct job_process *process, uint64_t time)
 		move_levels(process, usage, time, negative(usage->level.value));
 	}
 	for (guint i = 0; i < process->tallies->len; i++)
-		process_stack(process, ((struct job_tally *)process->tallies->pdata[i])->counts.stack)->last_tally = NULL;
+		process_stack(process,
+			      ((struct job_tally *)process->tallies->pdata[i])->counts.stack)
+			->last_tally = NULL;
 	assembly->unknown_stack.last_tally = NULL;
 	g_hash_table_remove_all(assembly->tallies);
 	g_hash_table_remove_all(assembly->rule_counts);

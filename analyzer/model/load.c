@@ -128,16 +128,14 @@ static bool read_event(struct job_process *process)
 	return !assembly->is_read_out;
 }
 
-/* Only these move the levels that processes share, or reach observers. */
-static bool must_wait_its_turn(const struct mrt_event *event)
+static bool ends_call(const struct mrt_event *event)
 {
-	return event->id == MRT_EVENT_END || event->id == MRT_EVENT_RELEASED ||
-	       event->id == MRT_EVENT_CHECKPOINT || event->id == MRT_EVENT_EXIT;
+	return event->id == MRT_EVENT_END || event->id == MRT_EVENT_RELEASED;
 }
 
 /*
- * A process waits for its turn with a move or, if an observer needs the calls in order, with an
- * event. Both of these take the turn, unless it is the first, and give the time of the next one.
+ * A process waits for its turn with a move or, if an observer needs the calls in order, also with a
+ * call's end. Both of these take the turn, unless it is the first, and give the time of the next one.
  */
 typedef bool turn_function(struct job_process *process, bool is_first, uint64_t *time);
 
@@ -158,15 +156,18 @@ static bool take_move(struct job_process *process, bool is_first, uint64_t *time
 static bool take_event(struct job_process *process, bool is_first, uint64_t *time)
 {
 	struct assembly *assembly = process->assembly;
+	struct moves *moves = &assembly->moves;
 
-	if (!is_first)
-		assembly_take(process, &assembly->next);
-	while (read_event(process) && !must_wait_its_turn(&assembly->next))
-		assembly_take(process, &assembly->next);
-	while (assembly->moves.count)
-		moves_make_next(&assembly->moves, process->job);
-	*time = assembly->next.header.time;
-	return !assembly->is_read_out;
+	if (!moves->count) {
+		if (!is_first)
+			assembly_take(process, &assembly->next);
+		while (read_event(process) && !ends_call(&assembly->next))
+			assembly_take(process, &assembly->next);
+	}
+	while (!is_first && moves->count && moves->items[moves->next].time <= *time)
+		moves_make_next(moves, process->job);
+	*time = moves->count ? moves->items[moves->next].time : assembly->next.header.time;
+	return moves->count || !assembly->is_read_out;
 }
 
 /* An entry of the heap of processes, whose first has the earliest event. */

@@ -42,9 +42,9 @@ char *job_paths_sentence(const struct job *job)
 	uint32_t gpu = usages_paths(job->usages, true);
 	uint32_t rest = usages_paths(job->usages, false);
 	uint32_t host = rest & (PINNED | ODP);
-	const char *how = host == PINNED ? "pinned" :
-			  host == ODP	 ? "paged on demand (ODP)" :
-					   "partly pinned, partly paged on demand (ODP)";
+	const char *how = host == PINNED ? "pinned"
+			  : host == ODP	 ? "paged on demand (ODP)"
+					 : "partly pinned, partly paged on demand (ODP)";
 	g_autofree char *gpu_paths = paths_text(gpu);
 	/* A dma-buf that the shim did not see being made may be any device's memory. */
 	g_autofree char *other_paths = paths_text(rest & ~host);

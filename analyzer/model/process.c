@@ -21,6 +21,7 @@ struct job_process *process_new(struct job *job, struct stream *stream)
 	process->source = job_intern(job, stream->directory);
 	process->assembly = g_new0(struct assembly, 1);
 	process->assembly->stream = stream;
+	process->assembly->blank = (struct job_call){ .process = process, .call.arguments.fd = -1 };
 	process->assembly->modules = g_ptr_array_new();
 	process->assembly->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	process->assembly->unknown_stack.stack = job->stacks->unknown;
@@ -139,7 +140,8 @@ static void add_stack(struct job_process *process, const struct mrt_stack_event 
 
 struct known_stack *process_stack(const struct job_process *process, uint32_t id)
 {
-	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id)) ?: &process->assembly->unknown_stack;
+	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id))
+		       ?: &process->assembly->unknown_stack;
 }
 
 void process_describe(struct job_process *process, const struct mrt_event *event)

@@ -13,7 +13,8 @@ struct candidate *candidate_new(struct job *job, struct stream *stream, bool is_
 	for (int i = 0; i < MRT_PROPERTY_COUNT; i++)
 		head.properties[i] = "";
 	while ((step = stream_next(stream, &event)) != STREAM_END) {
-		if (step == STREAM_GAP)
+		/* A head that is cut off comes again in the next segment. */
+		if (step == STREAM_GAP || event.id == MRT_EVENT_CHECKPOINT)
 			continue;
 		if (event.id == MRT_EVENT_PROCESS) {
 			head.info = event.process;

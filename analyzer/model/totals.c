@@ -55,6 +55,14 @@ bool job_peak_is_exact(const struct job *job)
 	       (!job->dropped_calls || job->processes->len == 1);
 }
 
+const char *job_peak_qualifier(const struct job *job)
+{
+	/* A release that was lost leaves its region counted until the next checkpoint. */
+	if (job->discarded_events || job->problem_count)
+		return "about ";
+	return job_peak_is_exact(job) ? "" : "at least ";
+}
+
 bool job_usage_matters(const struct job_usage *usage)
 {
 	return usage->totals.registrations ||

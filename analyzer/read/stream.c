@@ -357,7 +357,8 @@ static enum stream_step take_from_packet(struct stream *stream, struct mrt_event
 	return gap(stream, "damaged, or an event of a newer mrtrace,", position);
 }
 
-static __attribute__((noinline)) enum stream_step refill(struct stream *stream, struct mrt_event *event)
+static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
+							 struct mrt_event *event)
 {
 	bool is_used_up = stream->bytes.at == stream->bytes.end;
 
@@ -386,7 +387,8 @@ static __attribute__((noinline)) enum stream_step refill(struct stream *stream, 
 }
 
 /* Flattened, since the decoder's many small functions are too many for the inliner. */
-__attribute__((flatten)) enum stream_step stream_next(struct stream *stream, struct mrt_event *event)
+__attribute__((flatten)) enum stream_step stream_next(struct stream *stream,
+						      struct mrt_event *event)
 {
 	return take_event(stream, event) ? STREAM_EVENT : refill(stream, event);
 }

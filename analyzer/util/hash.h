@@ -15,7 +15,9 @@ static inline guint hash_pair(uint64_t first, uint64_t second)
 /* Adds one to the count that a table holds for a key. */
 static inline void hash_count(GHashTable *counts, const void *key)
 {
-	g_hash_table_insert(counts, (void *)key, GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1));
+	g_hash_table_insert(
+		counts, (void *)key,
+		GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1));
 }
 
 #endif

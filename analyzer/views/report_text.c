@@ -42,7 +42,7 @@ static void print_answer(FILE *out, const struct job *job)
 	terminal_paragraph(out, STYLE_BOLD, "Calls   ", "%s", counts);
 	terminal_paragraph(
 		out, STYLE_BOLD, "Memory  ", "%s%s at the peak; %s in %s %s",
-		job_peak_is_exact(job) ? "" : "at least ", mrt_size_word(totals->peak_bytes).text,
+		job_peak_qualifier(job), mrt_size_word(totals->peak_bytes).text,
 		measure_text(MEASURE_LIVE_BYTES, measure_of(MEASURE_LIVE_BYTES, totals)).text,
 		text_counted(measure_of(MEASURE_LIVE, totals), "region").text,
 		is_over ? "left at exit" : "live");
@@ -114,8 +114,9 @@ static void add_usage_row(struct libscols_table *table, const char *label,
 static void print_paths(const struct report *report)
 {
 	const GPtrArray *groups = report->job->groups;
-	struct libscols_table *table = table_new(report->out, "~WHO", "PATH", "DEVICE", ">REGIONS",
-						 ">FAILED", "?>BYTES", ">PEAK/PROC", "?>TIME", NULL);
+	struct libscols_table *table =
+		table_new(report->out, "~WHO", "PATH", "DEVICE", ">REGIONS", ">FAILED", "?>BYTES",
+			  ">PEAK/PROC", "?>TIME", NULL);
 
 	terminal_heading(report->out, "Paths by rank and device");
 	for (guint i = 0; i < shown(report, groups->len, MOST_GROUPS); i++) {
@@ -214,8 +215,10 @@ static void print_sites(const struct report *report)
 	terminal_heading(report->out, "Top call sites");
 	for (guint i = 0; i < shown(report, sites->len, MOST_ROWS); i++) {
 		struct job_site *site = sites->pdata[i];
-		g_autofree char *name = GPOINTER_TO_UINT(g_hash_table_lookup(uses, job_site_name(site))) > 1 ?
-			job_site_exact_name(site) : g_strdup(job_site_name(site));
+		g_autofree char *name =
+			GPOINTER_TO_UINT(g_hash_table_lookup(uses, job_site_name(site))) > 1
+				? job_site_exact_name(site)
+				: g_strdup(job_site_name(site));
 
 		table_add(table, STYLE_PLAIN, text_count(site->totals.registrations).text,
 			  mrt_size_word(site->totals.bytes).text,

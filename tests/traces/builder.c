@@ -100,11 +100,13 @@ static uint8_t *reserve(struct builder *builder, size_t size)
 				    size); \
 	} while (0)
 
-static void emit_begin(struct builder *builder, const struct mrt_call *call, uint32_t thread)
+static void emit_begin(struct builder *builder, const struct mrt_call *call, uint32_t thread,
+		       bool is_whole)
 {
 	const struct mrt_begin_event *begin = &call->begin;
 
-	if (mrt_call_kind(call) == MRT_KIND_RELEASE)
+	/* A release that is recalled after its end has no region left to tell the rest. */
+	if (mrt_call_kind(call) == MRT_KIND_RELEASE && !is_whole)
 		EMIT(builder, thread, release,
 		     &(struct mrt_release_event){ begin->call, begin->marks, begin->stack,
 						  call->arguments.target });
@@ -122,7 +124,7 @@ static void emit_end(struct builder *builder, const struct mrt_call *call, uint3
 		EMIT(builder, thread, rewrite, &call->rewrites[i]);
 	if (call->evidence)
 		EMIT(builder, thread, evidence, call->evidence);
-	if (mrt_call_kind(call) == MRT_KIND_RELEASE)
+	if (mrt_call_kind(call) == MRT_KIND_RELEASE && thread)
 		EMIT(builder, thread, released, &(struct mrt_released_event){ call->end.error });
 	else
 		EMIT(builder, thread, end, &call->end);
@@ -134,7 +136,7 @@ static void recall(struct builder *builder, enum mrt_recall role, const struct m
 		return;
 	EMIT(builder, builder->options.process.pid, recall,
 	     &(struct mrt_recall_event){ role, call->thread, call->began, call->ended });
-	emit_begin(builder, call, 0);
+	emit_begin(builder, call, 0, role != MRT_RECALL_IN_FLIGHT);
 	if (role != MRT_RECALL_IN_FLIGHT)
 		emit_end(builder, call, 0);
 }
@@ -149,15 +151,13 @@ static void restate_definitions(struct builder *builder)
 		memcpy(reserve(builder, rest.at - at), at, rest.at - at);
 }
 
-#define EACH(table, key, value) \
-	g_hash_table_iter_init(&iterator, table); \
-	while (g_hash_table_iter_next(&iterator, &(key), &(value)))
-
 static void emit_checkpoint(struct builder *builder)
 {
 	uint32_t thread = builder->options.process.pid;
-	GHashTableIter iterator;
-	void *key, *value;
+	g_autoptr(GList) tallies = g_hash_table_get_keys(builder->tallies);
+	g_autoptr(GList) rule_tallies = g_hash_table_get_values(builder->rule_tallies);
+	g_autoptr(GList) regions = g_hash_table_get_values(builder->regions);
+	g_autoptr(GList) in_flight = g_hash_table_get_keys(builder->in_flight);
 
 	EMIT(builder, thread, checkpoint,
 	     &(struct mrt_checkpoint_event){ MRT_FORMAT_VERSION, builder->calls,
@@ -168,18 +168,18 @@ static void emit_checkpoint(struct builder *builder)
 			EMIT(builder, thread, property,
 			     &(struct mrt_property_event){ i, builder->options.properties[i] });
 	restate_definitions(builder);
-	EACH(builder->tallies, key, value)
-	EMIT(builder, thread, tally, key);
-	EACH(builder->rule_tallies, key, value)
-	EMIT(builder, thread, rule_tally, value);
-	EACH(builder->tallies, key, value)
-	recall(builder, MRT_RECALL_EXAMPLE, ((struct tally *)key)->example);
-	EACH(builder->regions, key, value)
-	recall(builder, MRT_RECALL_REGION, value);
-	EACH(builder->in_flight, key, value)
-	{
-		recall(builder, MRT_RECALL_REGION, value);
-		recall(builder, MRT_RECALL_IN_FLIGHT, key);
+	for (const GList *at = tallies; at; at = at->next)
+		EMIT(builder, thread, tally, at->data);
+	for (const GList *at = rule_tallies; at; at = at->next)
+		EMIT(builder, thread, rule_tally, at->data);
+	for (const GList *at = tallies; at; at = at->next)
+		recall(builder, MRT_RECALL_EXAMPLE, ((struct tally *)at->data)->example);
+	for (const GList *at = regions; at; at = at->next)
+		recall(builder, MRT_RECALL_REGION, at->data);
+	for (const GList *at = in_flight; at; at = at->next) {
+		recall(builder, MRT_RECALL_REGION,
+		       g_hash_table_lookup(builder->in_flight, at->data));
+		recall(builder, MRT_RECALL_IN_FLIGHT, at->data);
 	}
 }
 
@@ -285,7 +285,7 @@ void builder_begin(struct builder *builder, struct mrt_call *call)
 	void *region = NULL;
 
 	advance(builder, call->began);
-	emit_begin(builder, call, call->thread);
+	emit_begin(builder, call, call->thread, false);
 	if (mrt_call_kind(call) == MRT_KIND_RELEASE &&
 	    g_hash_table_steal_extended(builder->regions, GSIZE_TO_POINTER(call->arguments.target),
 					NULL, &region))

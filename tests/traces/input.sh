@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# What the tool makes of its input: directories, runs, dropped detail, damage and limits.
+
+# poke FILE OFFSET BYTES: overwrites, with printf's escapes.
+poke() {
+	printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+test_an_empty_directory_gets_the_usual_reasons() {
+	local command
+	mkdir "$TRACE"
+	for command in log report archive; do
+		assert_status 2 "$MRTRACE" "$command" "$TRACE"
+		assert_grep 'LD_PRELOAD did not reach' stderr
+	done
+	assert_status 2 "$MRTRACE" report missing
+	assert_grep 'missing: No such file' stderr
+	assert_status 2 "$MRTRACE" report stderr
+	assert_grep 'Not a directory' stderr
+}
+
+test_without_an_operand_the_newest_default_directory_is_read() {
+	make-trace mrtrace-a run=a start=5
+	make-trace mrtrace-b run=b
+	assert_eq "$("$MRTRACE" report --format json | jq -r .run)" a
+}
+
+test_directories_are_merged_and_copies_count_once() {
+	make-trace a ranks=2 calls=2 missing=0
+	make-trace b ranks=2 calls=2 missing=1
+	cp -r b copy
+	assert_eq "$("$MRTRACE" report --format json a b/ copy a | jq -c '[.traced_ranks, .totals.calls]')" \
+		'[2,4]'
+}
+
+test_two_runs_are_never_summed() {
+	make-trace "$TRACE" run=old calls=2
+	make-trace "$TRACE" run=new calls=3 start=60
+	assert_report '[.run, .totals.calls, .other_runs[].run]' '["new",3,"old"]'
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep 'Only run new .*--run picks: old' stdout
+	assert_status 0 "$MRTRACE" log --run old "$TRACE"
+	assert_eq "$(wc -l <stdout)" 2
+	assert_grep 'other run' stderr
+	assert_status 2 "$MRTRACE" log --run older "$TRACE"
+	assert_grep '^  old ' stderr
+}
+
+test_processes_without_a_run_id_are_one_run_while_they_overlap() {
+	make-trace "$TRACE" run= calls=4000
+	make-trace "$TRACE" run= calls=2 start=1
+	assert_report '[(.processes | length), (.other_runs | length)]' '[2,0]'
+	make-trace "$TRACE" run= calls=2 start=600
+	assert_report '[(.processes | length), .other_runs[].process_count]' '[1,2]'
+}
+
+test_a_capped_trace_has_the_totals_of_a_whole_one() {
+	local steps=(quiet alloc=host ibv_reg_mr ibv_reg_mr:access=2 repeat=30000 ibv_reg_mr ibv_dereg_mr end)
+	local figures='[(.totals | del(.register_ns, .release_ns, .longest_ns)), (.failures[] | [.errno, .site])]'
+	standins verbs
+	unset STANDIN_LOG
+	TRACE=whole assert_status 1 traced client "${steps[@]}"
+	assert_status 1 traced MRTRACE_MAX_SIZE=1M client "${steps[@]}"
+	assert_report "$figures" "$(TRACE=whole report "$figures")"
+	assert_report '.dropped_calls > 0 and any(.notes[]; test("MRTRACE_MAX_SIZE"))'
+	assert_eq "$(calls 'map(select(.recalled).errno) | sort')" '[null,"EINVAL"]'
+}
+
+test_a_cut_off_file_gives_what_it_has() {
+	make-trace "$TRACE" ranks=2 calls=1000
+	truncate -s 30001 "$TRACE"/host-4001-*/segment-000000
+	assert_report '.processes | map([.damaged, (.totals.calls / 400 | floor)])' '[[false,2],[true,1]]'
+	assert_status 0 "$MRTRACE" log "$TRACE"
+	assert_grep 'host-4001-.*cut off at byte' stderr
+}
+
+test_reading_goes_on_after_damage() {
+	make-trace "$TRACE" calls=2000
+	poke "$TRACE"/*/segment-000000 32768 'not a packet'
+	assert_report '.totals.calls | . > 1600 and . < 2000'
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep 'damaged at byte 32768' stdout
+	assert_grep '^Memory +about ' stdout
+}
+
+test_other_files_are_no_obstacle() {
+	make-trace "$TRACE" calls=10
+	mkdir "$TRACE"/{empty,pipe,junk,folder,folder/segment-000000}
+	mkfifo "$TRACE"/{pipe/segment-000000,pipe/metadata,symbols-x.json}
+	head -c 100000 /dev/urandom | tee "$TRACE"/symbols-y.json >"$TRACE"/junk/segment-000000
+	ln -s . "$TRACE"/loop
+	ln -s nowhere "$TRACE"/dangling
+	assert_report '[.totals.calls, (.problems | length)]' '[10,2]'
+}
+
+test_a_newer_format_is_refused() {
+	make-trace "$TRACE"
+	poke "$TRACE"/*/segment-000000 4 '\x02'
+	assert_status 2 "$MRTRACE" report "$TRACE"
+	assert_grep 'format 2.*newer mrtrace' stderr
+}
+
+test_a_huge_file_that_is_no_trace_is_refused_at_once() {
+	mkdir -p "$TRACE"/process
+	truncate -s 1T "$TRACE"/process/segment-000000
+	assert_status 2 timeout 60 "$MRTRACE" report "$TRACE"
+	assert_grep 'no readable trace' stderr
+}
+
+test_more_processes_than_descriptors() {
+	make-trace "$TRACE" ranks=100 calls=2
+	ulimit -n 32
+	assert_report .totals.calls 200
+}
