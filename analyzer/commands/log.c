@@ -83,6 +83,14 @@ static void list_recalled(void *context, const struct job_call *call)
 	listing->log.is_recall = false;
 }
 
+static void list_unfinished(void *context, const struct job_call *call)
+{
+	struct listing *listing = context;
+
+	if (call->call.began >= listing->long_calls_until)
+		list_call(listing, call, NULL);
+}
+
 static void list_in_flight(struct listing *listing, const struct job *job, uint64_t until)
 {
 	for (guint i = 0; i < job->processes->len; i++) {
@@ -92,9 +100,8 @@ static void list_in_flight(struct listing *listing, const struct job *job, uint6
 		for (guint c = 0; c < calls->len; c++) {
 			const struct job_call *call = calls->pdata[c];
 
-			if (call->call.began >= listing->long_calls_until &&
-			    call->call.began < until)
-				list_call(listing, call, NULL);
+			if (call->call.began < until)
+				list_unfinished(listing, call);
 		}
 	}
 	listing->long_calls_until = MAX(listing->long_calls_until, until);
@@ -114,7 +121,7 @@ static bool wait_for_more(struct listing *listing, const struct job *job)
 
 static void list_job(struct listing *listing, struct job *job)
 {
-	job_observe(job, (struct job_observer){ list_call, list_recalled, listing,
+	job_observe(job, (struct job_observer){ list_call, list_recalled, list_unfinished, listing,
 						.needs_order = true });
 	if (isatty(STDOUT_FILENO) || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
 		terminal_progress_disable();

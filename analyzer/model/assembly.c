@@ -1,6 +1,7 @@
 /* Puts the events of each thread together into calls, and restarts from checkpoints. */
 #include "model/assembly.h"
 
+#include "model/loader.h"
 #include "mrtrace/policy.h"
 
 /* Far more than a process has threads. It bounds the search for a thread's call. */
@@ -13,6 +14,17 @@ struct pending {
 	struct mrt_evidence_event evidence;
 	struct mrt_rewrite_event rewrites[MRT_MAX_RULES];
 };
+
+#define TELL_OBSERVERS(process, function, ...) \
+	do { \
+		const GArray *observers = (process)->job->observers; \
+		for (guint i = 0; i < observers->len; i++) { \
+			const struct job_observer *observer = \
+				&g_array_index(observers, struct job_observer, i); \
+			if (observer->function) \
+				observer->function(observer->context, __VA_ARGS__); \
+		} \
+	} while (0)
 
 static struct pending *pending_of(const struct job_process *process, uint32_t thread)
 {
@@ -154,9 +166,11 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 {
 	struct pending *earlier = pending_of(process, event->header.thread);
 
-	/* Its end was lost, or the thread jumped out of it. Either way it does not hang. */
-	if (earlier)
+	/* The thread was cancelled in it or jumped out of it, so it does not hang. */
+	if (earlier) {
+		TELL_OBSERVERS(process, abandoned, &earlier->call);
 		retire(process, earlier);
+	}
 	if (process->in_flight->len >= MOST_IN_FLIGHT)
 		retire(process, process->in_flight->pdata[0]);
 
@@ -171,7 +185,6 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 static void end_recall(struct job_process *process, struct job_call *call, uint64_t time)
 {
 	const struct assembly *assembly = process->assembly;
-	const GArray *observers = process->job->observers;
 	bool is_region = assembly->recall.role == MRT_RECALL_REGION;
 
 	call->call.ended = MAX(assembly->recall.ended, call->call.began);
@@ -187,32 +200,19 @@ static void end_recall(struct job_process *process, struct job_call *call, uint6
 	/* An example that succeeded would be seen twice if its region is still live. */
 	if (call->call.ended <= assembly->seen_until || !(is_region || call->call.end.error))
 		return;
-	for (guint i = 0; i < observers->len; i++) {
-		const struct job_observer *observer =
-			&g_array_index(observers, struct job_observer, i);
-
-		if (observer->recalled)
-			observer->recalled(observer->context, call);
-	}
+	TELL_OBSERVERS(process, recalled, call);
 }
 
 static void end_call(struct job_process *process, struct pending *pending, uint64_t time)
 {
 	struct job_call *call = &pending->call;
-	const GArray *observers = process->job->observers;
 	struct job_call *region = pending->region;
 	enum mrt_kind kind = mrt_call_kind(&call->call);
 
 	call->call.ended = MAX(time, call->call.began);
 	if (kind == MRT_KIND_REREGISTER || kind == MRT_KIND_MAP || kind == MRT_KIND_UNMAP)
 		region = ledger_region(process, call->call.arguments.target);
-	for (guint i = 0; i < observers->len; i++) {
-		const struct job_observer *observer =
-			&g_array_index(observers, struct job_observer, i);
-
-		if (observer->call)
-			observer->call(observer->context, call, region);
-	}
+	TELL_OBSERVERS(process, call, call, region);
 	ledger_count(call, pending->known, region);
 }
 
@@ -264,6 +264,7 @@ static void take_checkpoint(struct job_process *process, const struct mrt_event 
 	uint64_t calls = event->checkpoint.calls;
 
 	assembly->rule_cursor = 0;
+	assembly->has_stopped = false;
 	assembly->stated_peak = MAX(assembly->stated_peak, event->checkpoint.peak_bytes);
 	assembly->is_restarting = calls != assembly->calls_seen || assembly->has_gap ||
 				  process->job->discarded_events;
@@ -278,6 +279,16 @@ static void take_checkpoint(struct job_process *process, const struct mrt_event 
 	assembly->has_gap = false;
 	assembly->awaits_levels = true;
 	assembly->lacks_regions = true;
+}
+
+static void take_stop(struct job_process *process, int error)
+{
+	g_autofree char *problem =
+		g_strdup_printf("%s: tracing stopped: %s", process->source, g_strerror(error));
+
+	assembly_note_gap(process);
+	job_note_problem(process->job, problem);
+	process->assembly->has_stopped = true;
 }
 
 void assembly_take(struct job_process *process, const struct mrt_event *event)
@@ -321,6 +332,9 @@ void assembly_take(struct job_process *process, const struct mrt_event *event)
 		break;
 	case MRT_EVENT_EXIT:
 		assembly->has_exited = true;
+		break;
+	case MRT_EVENT_STOPPED:
+		take_stop(process, event->stopped.error);
 		break;
 	default:
 		process_describe(process, event);

@@ -17,6 +17,7 @@ struct assembly {
 	struct mrt_event next; /* read, and waiting for its turn among the processes */
 	bool is_alive;	       /* on this host, just before the current read */
 	bool has_exited;
+	bool has_stopped; /* and no checkpoint has taken up the count */
 	bool is_read_out; /* in the current read */
 
 	/* process.c: what the numbers in events stand for */

@@ -92,10 +92,12 @@ enum job_state {
 	JOB_RUNNING, /* on this host, now */
 	JOB_CUT_OFF, /* is gone without them: killed, crashed, or left by _exit or exec */
 	JOB_UNKNOWN, /* has not run them, and is on another host: running or cut off */
+	JOB_STOPPED, /* went on when its trace could not grow */
 	JOB_STATE_COUNT
 };
 
-/* "exited", "running", "cut-off", "unknown"; and the same as words to follow a list of ranks. */
+/* "exited", "running", "cut-off", "unknown", "stopped"; and the same as words to follow a list of
+ * ranks. */
 extern const char *const job_state_names[JOB_STATE_COUNT];
 extern const char *const job_state_titles[JOB_STATE_COUNT];
 
@@ -185,6 +187,8 @@ struct job_observer {
 	void (*call)(void *context, const struct job_call *call, const struct job_call *region);
 	/* A live region or a failure from the part of a trace that was dropped. */
 	void (*recalled)(void *context, const struct job_call *call);
+	/* A call that will never return: its thread has begun another. */
+	void (*abandoned)(void *context, const struct job_call *call);
 	void *context;
 	bool needs_order; /* across processes too, which is slower with thousands of them */
 };

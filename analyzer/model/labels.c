@@ -5,13 +5,15 @@
 
 enum { MOST_RANGES = 8, MOST_UNRANKED = 2 };
 
-const char *const job_state_names[JOB_STATE_COUNT] = { "exited", "running", "cut-off", "unknown" };
+const char *const job_state_names[JOB_STATE_COUNT] = { "exited", "running", "cut-off", "unknown",
+						       "stopped" };
 
 const char *const job_state_titles[JOB_STATE_COUNT] = {
 	[JOB_EXITED] = "exited",
 	[JOB_RUNNING] = "still running",
 	[JOB_CUT_OFF] = "ended without a normal exit (killed, crashed, _exit or exec)",
 	[JOB_UNKNOWN] = "no exit recorded (still running on another host, killed or crashed)",
+	[JOB_STOPPED] = "went on untraced, as the trace could not grow",
 };
 
 static const char *value_of(const GPtrArray *pairs, const char *name)

@@ -135,7 +135,8 @@ static bool ends_call(const struct mrt_event *event)
 
 /*
  * A process waits for its turn with a move or, if an observer needs the calls in order, also with a
- * call's end. Both of these take the turn, unless it is the first, and give the time of the next one.
+ * call's end. Both of these take the turn, unless it is the first, and give the time of the next
+ * one.
  */
 typedef bool turn_function(struct job_process *process, bool is_first, uint64_t *time);
 
@@ -238,6 +239,8 @@ void job_read(struct job *job)
 
 		if (process->assembly->has_exited)
 			process->state = JOB_EXITED;
+		else if (process->assembly->has_stopped)
+			process->state = JOB_STOPPED;
 		/* With events lost, a call without an end is no sign of one that never returned. */
 		if (job->discarded_events)
 			assembly_note_gap(process);

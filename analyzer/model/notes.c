@@ -4,7 +4,7 @@
 #include "mrtrace/text.h"
 #include "util/text.h"
 
-enum { MOST_RUNS_NAMED = 3 };
+enum { MOST_RUNS_NAMED = 3, MOST_PROBLEMS_NAMED = 2 };
 
 const char *job_command(const struct job *job)
 {
@@ -135,11 +135,11 @@ static void note_input(const struct job *job, GPtrArray *notes)
 		NOTE(notes,
 		     "LTTng discarded at least %s, so the figures may be off. Give the channel larger sub-buffers.",
 		     text_counted(job->discarded_events, "event").text);
-	for (guint i = 0; i < job->problems->len; i++)
-		NOTE(notes, "Could not read all of %s", (char *)job->problems->pdata[i]);
-	if (job->problem_count > job->problems->len)
-		NOTE(notes, "Could not read all of %s.",
-		     text_counted(job->problem_count - job->problems->len, "more place").text);
+	for (guint i = 0; i < MIN(job->problems->len, MOST_PROBLEMS_NAMED); i++)
+		NOTE(notes, "Incomplete: %s", (char *)job->problems->pdata[i]);
+	if (job->problem_count > MOST_PROBLEMS_NAMED)
+		NOTE(notes, "Incomplete in %s; see `problems` in the JSON report.",
+		     text_counted(job->problem_count - MOST_PROBLEMS_NAMED, "more place").text);
 }
 
 GPtrArray *job_notes(const struct job *job, unsigned int subjects)

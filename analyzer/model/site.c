@@ -7,6 +7,7 @@
 
 /* The program's own innermost frames; or, on a library's thread, that library's. */
 enum { OWN_FRAMES = 2, LIBRARY_FRAMES = 4 };
+enum { LONGEST_WITH_TEMPLATES = 60 };
 
 struct site_key {
 	struct job_frame *frames[LIBRARY_FRAMES];
@@ -104,11 +105,29 @@ struct job_site *site_of_stack(GHashTable *sites, struct job_stack *stack)
 	return site;
 }
 
+/* C++ parameters and template arguments fill the line, and seldom tell one site from another. */
+static char *short_function(const char *function)
+{
+	GString *text = g_string_new(NULL);
+	const char *end = function + job_function_bare_length(function);
+	unsigned int depth = 0;
+
+	if (end - function <= LONGEST_WITH_TEMPLATES || strstr(function, "operator<") ||
+	    strstr(function, "operator>"))
+		return g_string_free(g_string_append_len(text, function, end - function), FALSE);
+	for (const char *at = function; at < end; at++) {
+		depth -= depth && *at == '>';
+		if (!depth)
+			g_string_append_c(text, *at);
+		depth += *at == '<';
+	}
+	return g_string_free(text, FALSE);
+}
+
 static void append_location(GString *name, const struct job_frame *frame,
 			    struct job_location location)
 {
-	g_autofree char *function =
-		g_strndup(location.function, job_function_bare_length(location.function));
+	g_autofree char *function = location.function ? short_function(location.function) : NULL;
 
 	location.function = function;
 
@@ -137,6 +156,7 @@ const char *job_site_name(struct job_site *site)
 	unsigned int first = first_own(stack);
 	struct site_key key = key_of(stack);
 	GString *name = g_string_new(stack->depth ? "" : "(no stack)");
+	bool is_nameless = false;
 
 	/* The library function that the program called, such as MPI_Send. */
 	if (first && first < stack->depth && stack->frames[first - 1]->module) {
@@ -151,8 +171,18 @@ const char *job_site_name(struct job_site *site)
 	}
 	for (unsigned int i = 0; i < LIBRARY_FRAMES && key.frames[i]; i++) {
 		struct job_location location = meaningful_location(key.frames[i]);
+		bool repeats_module =
+			i && key.frames[i]->module == key.frames[i - 1]->module && is_nameless;
 
-		append_location(name, key.frames[i], location);
+		is_nameless = !location.function;
+		/* NCCL makes every verbs call through a wrapper of that name. */
+		if (!i && key.frames[1] && first == stack->depth &&
+		    g_str_has_prefix(location.function ?: "", "wrap_"))
+			continue;
+		if (is_nameless && repeats_module)
+			g_string_append_printf(name, " < +0x%" PRIx64, key.frames[i]->offset);
+		else
+			append_location(name, key.frames[i], location);
 	}
 	site->name = g_string_free(name, FALSE);
 	return site->name;

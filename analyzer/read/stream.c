@@ -12,6 +12,8 @@ _Static_assert((int)STREAM_SMALLEST_WINDOW > (int)MRT_MAX_EVENT, "an event must 
 
 /* A greater number in a packet's header is damage, not a format. */
 enum { HIGHEST_FORMAT = 255 };
+/* The rest of a segment is given up after this many bytes without a packet. */
+enum { LONGEST_DAMAGE = 16 << 20 };
 
 struct stream *stream_of_segments(const char *directory)
 {
@@ -167,25 +169,47 @@ static void enter_packet(struct stream *stream, uint64_t offset, const struct mr
 	stream->packet_end = offset + packet->packet_bits / 8;
 }
 
-/* Enters the first packet at or after `offset`, if any. Says whether it passed anything but zeros.
- */
+static bool is_all_zero(const uint8_t *bytes, size_t size)
+{
+	return !size || (!*bytes && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+/* Enters the first packet at or after `offset`, if any. Says whether it passed over any data. */
 static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_data)
 {
+	const uint32_t magic = MRT_PACKET_MAGIC;
 	struct mrt_packet packet;
 
-	for (;; offset++) {
-		if (!window_holds(stream, offset, offset + sizeof(packet)) &&
-		    (load_window(stream, offset) || stream->window_size < sizeof(packet)))
-			break;
-		memcpy(&packet, stream->window + (offset - stream->window_offset), sizeof(packet));
+	for (uint64_t end = offset + LONGEST_DAMAGE; offset < end;) {
+		if (!window_holds(stream, offset, offset + sizeof(packet)))
+			load_window(stream, offset);
+
+		const uint8_t *from = stream->window + (offset - stream->window_offset);
+		size_t size = stream->window_size - (offset - stream->window_offset);
+
+		if (size < sizeof(packet)) {
+			*passed_data |= !is_all_zero(from, size);
+			return false;
+		}
+
+		size_t starts = size - sizeof(packet) + 1;
+		const uint8_t *found =
+			memmem(from, starts + sizeof(magic) - 1, &magic, sizeof(magic));
+		size_t passed = found ? (size_t)(found - from) : starts;
+
+		*passed_data |= !is_all_zero(from, passed);
+		offset += passed;
+		if (!found)
+			continue;
+		memcpy(&packet, found, sizeof(packet));
 		if (packet_is_sound(&packet)) {
 			enter_packet(stream, offset, &packet);
 			return true;
 		}
-		*passed_data |= packet.magic != 0;
+		*passed_data = true;
+		offset++;
 	}
-	for (size_t i = 0; i < stream->window_size; i++)
-		*passed_data |= stream->window[i] != 0;
+	*passed_data = true;
 	return false;
 }
 

@@ -1,6 +1,8 @@
 #include "util/table.h"
 
-enum { USUAL_WIDTH = 80 };
+#include "util/text.h"
+
+enum { USUAL_WIDTH = 80, GAP = 2, NARROWEST_COLUMN = 8 };
 
 struct libscols_table *table_new(FILE *out, const char *heading, ...)
 {
@@ -45,8 +47,82 @@ void table_add(struct libscols_table *table, enum style style, ...)
 	va_end(cells);
 }
 
+static size_t length_of(const struct libscols_cell *cell)
+{
+	return (size_t)g_utf8_strlen(scols_cell_get_data(cell) ?: "", -1);
+}
+
+static size_t natural_width(struct libscols_table *table, struct libscols_column *column,
+			    size_t index)
+{
+	struct libscols_iter *lines = scols_new_iter(SCOLS_ITER_FORWARD);
+	size_t width = length_of(scols_column_get_header(column));
+
+	for (struct libscols_line *line; scols_table_next_line(table, lines, &line) == 0;)
+		width = MAX(width, length_of(scols_line_get_cell(line, index)));
+	scols_free_iter(lines);
+	return width;
+}
+
+static void wrap_column(struct libscols_table *table, size_t index, size_t width)
+{
+	struct libscols_column *column = scols_table_get_column(table, index);
+	struct libscols_iter *lines = scols_new_iter(SCOLS_ITER_FORWARD);
+
+	for (struct libscols_line *line; scols_table_next_line(table, lines, &line) == 0;) {
+		const char *text = scols_cell_get_data(scols_line_get_cell(line, index));
+		g_autofree char *wrapped = text_wrap(text ?: "", width, true);
+
+		scols_line_set_data(line, index, *wrapped ? wrapped : NULL);
+	}
+	scols_free_iter(lines);
+	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
+	scols_column_set_safechars(column, "\n");
+}
+
+/* libsmartcols would break lines inside words. Columns that need less leave more to later ones. */
+static void wrap_at_words(struct libscols_table *table, size_t room)
+{
+	size_t count = scols_table_get_ncols(table);
+	g_autofree size_t *widths = g_new0(size_t, count);
+	size_t wrapping = 0;
+
+	room += GAP;
+	for (size_t i = 0; i < count; i++) {
+		struct libscols_column *column = scols_table_get_column(table, i);
+
+		if (scols_column_is_hidden(column))
+			continue;
+
+		size_t width = natural_width(table, column, i);
+
+		widths[i] = scols_column_is_wrap(column) ? width : 0;
+		wrapping += widths[i] > 0;
+		room -= MIN(room, GAP + width - widths[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (!widths[i])
+			continue;
+
+		size_t later = 0;
+
+		for (size_t j = i + 1; j < count; j++)
+			later += widths[j];
+
+		size_t share = MAX(MAX(room / wrapping, room - MIN(room, later)), NARROWEST_COLUMN);
+
+		wrap_column(table, i, share);
+		wrapping--;
+		room -= MIN(room, MIN(share, widths[i]));
+	}
+}
+
 void table_print(struct libscols_table *table)
 {
+	unsigned int width = terminal_width(scols_table_get_stream(table));
+
+	if (width)
+		wrap_at_words(table, width);
 	scols_print_table(table);
 	scols_unref_table(table);
 }

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "util/text.h"
+
 enum { NARROWEST = 40, WIDEST_PARAGRAPH = 120, PROGRESS_DELAY_US = 500000 };
 
 bool terminal_has_colour(FILE *out)
@@ -49,43 +51,25 @@ void terminal_heading(FILE *out, const char *heading)
 		terminal_style(out, STYLE_PLAIN));
 }
 
-/* The bytes up to where a line may break, which is not between a number and its unit. */
-static size_t word_size(const char *word)
-{
-	size_t size = strcspn(word, " \n");
-
-	if (size && g_ascii_isdigit(word[size - 1]) && word[size] == ' ')
-		size += 1 + strcspn(word + size + 1, " \n");
-	return size;
-}
-
 void terminal_paragraph(FILE *out, enum style style, const char *label, const char *format, ...)
 {
-	unsigned int width = MIN(terminal_width(out), WIDEST_PARAGRAPH);
-	glong indent = g_utf8_strlen(label, -1);
-	glong column = indent;
+	size_t width = MIN(terminal_width(out), WIDEST_PARAGRAPH);
+	size_t indent = (size_t)g_utf8_strlen(label, -1);
 	va_list arguments;
 
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	fprintf(out, "%s%s%s", terminal_style(out, style), label, terminal_style(out, STYLE_PLAIN));
-	for (const char *word = text; *word;) {
-		size_t gap = strspn(word, " \n");
-		size_t size = word_size(word + gap);
-		glong length = g_utf8_strlen(word + gap, (gssize)size);
+	/* A path or a command that is longer than the line stays whole, to be pasted. */
+	g_autofree char *wrapped =
+		text_wrap(text, width > indent ? width - indent : SIZE_MAX, false);
 
-		if (size && (memchr(word, '\n', gap) ||
-			     (width && column > indent && column + (glong)gap + length > width))) {
-			fprintf(out, "\n%*s", (int)indent, "");
-			column = indent;
-		} else if (size) {
-			column += fprintf(out, "%*s", (int)gap, "");
-		}
-		fwrite(word + gap, 1, size, out);
-		column += length;
-		word += gap + size;
+	fprintf(out, "%s%s%s", terminal_style(out, style), label, terminal_style(out, STYLE_PLAIN));
+	for (const char *at = wrapped; *at; at++) {
+		fputc(*at, out);
+		if (*at == '\n')
+			fprintf(out, "%*s", (int)indent, "");
 	}
 	fputc('\n', out);
 }

@@ -115,6 +115,55 @@ void text_append_access(GString *out, uint32_t access, const char *separator)
 	}
 }
 
+/* The bytes up to where a line may break, which is not between a number and its unit. */
+static size_t word_size(const char *word)
+{
+	static const char *const units[] = {
+		"B", "KiB", "MiB", "GiB", "TiB", "ns", "us", "ms", "s"
+	};
+	size_t size = strcspn(word, " \n");
+
+	if (!size || !g_ascii_isdigit(word[size - 1]) || word[size] != ' ')
+		return size;
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+		if (g_str_has_prefix(word + size + 1, units[i]) &&
+		    !g_ascii_isalnum(word[size + 1 + strlen(units[i])]))
+			return size + 1 + strcspn(word + size + 1, " \n");
+	return size;
+}
+
+char *text_wrap(const char *text, size_t width, bool may_split)
+{
+	GString *out = g_string_new(NULL);
+	size_t column = 0;
+
+	for (const char *word = text; *(word += strspn(word, " \n"));) {
+		const char *end = word + word_size(word);
+		size_t gap = (size_t)(word - text);
+		size_t length = (size_t)g_utf8_strlen(word, end - word);
+
+		if (memchr(text, '\n', gap) || (column && column + gap + length > width)) {
+			g_string_append_c(out, '\n');
+			column = 0;
+		} else {
+			g_string_append_len(out, text, (gssize)gap);
+			column += gap;
+		}
+		for (; word < end; word++) {
+			bool starts_character = (*word & 0xc0) != 0x80;
+
+			if (may_split && starts_character && column >= width) {
+				g_string_append_c(out, '\n');
+				column = 0;
+			}
+			g_string_append_c(out, *word);
+			column += starts_character;
+		}
+		text = end;
+	}
+	return g_string_free(out, FALSE);
+}
+
 bool text_is_word(const char *typed, const char *word)
 {
 	g_autofree char *bare = g_strstrip(g_strdup(typed));

@@ -23,6 +23,9 @@ void text_append_hex(GString *out, uint64_t value);
 /* "LOCAL_WRITE|REMOTE_READ" for the separator "|". Bits without a name come last, in hex. */
 void text_append_access(GString *out, uint32_t access, const char *separator);
 
+/* A copy, for g_free, with line breaks between words and, if `may_split`, in too long ones. */
+char *text_wrap(const char *text, size_t width, bool may_split);
+
 /* Whether what a user typed is this word, in any case and with any spaces around it. */
 bool text_is_word(const char *typed, const char *word);
 /* The items of a repeatable option whose values are lists, by commas or spaces. Takes NULL. */

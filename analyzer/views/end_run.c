@@ -46,8 +46,7 @@ static void print_summary(const struct job *job, const GPtrArray *findings)
 
 	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "traced %s: %s", extent, counts);
 	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s The peak was %s%s.", paths,
-			   job_peak_qualifier(job),
-			   mrt_size_word(job->totals.peak_bytes).text);
+			   job_peak_qualifier(job), mrt_size_word(job->totals.peak_bytes).text);
 	for (guint i = 0; i < notes->len; i++)
 		terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s", (char *)notes->pdata[i]);
 	for (guint i = 0; i < findings->len; i++) {

@@ -23,6 +23,20 @@ static void print_rest(const struct report *report, guint count, guint most, con
 			text_counted(count - most, noun).text);
 }
 
+static char *live_text(const struct job *job)
+{
+	uint64_t regions = measure_of(MEASURE_LIVE, &job->totals);
+	const char *when = job->states[JOB_EXITED] == job->processes->len ? "left at exit"
+			   : job->states[JOB_RUNNING]			  ? "live"
+						      : "live when the trace ends";
+
+	if (!regions)
+		return g_strconcat("nothing ", when, NULL);
+	return g_strdup_printf("%s in %s %s",
+			       mrt_size_word(measure_of(MEASURE_LIVE_BYTES, &job->totals)).text,
+			       text_counted(regions, "region").text, when);
+}
+
 static void print_answer(FILE *out, const struct job *job)
 {
 	const struct job_totals *totals = &job->totals;
@@ -31,7 +45,7 @@ static void print_answer(FILE *out, const struct job *job)
 	g_autofree char *counts = job_counts_text(totals);
 	g_autofree char *command = g_utf8_substring(
 		job_command(job), 0, MIN(g_utf8_strlen(job_command(job), -1), LONGEST_COMMAND));
-	bool is_over = !job->states[JOB_RUNNING] && !job->states[JOB_UNKNOWN];
+	g_autofree char *live = live_text(job);
 
 	terminal_paragraph(out, STYLE_BOLD, "Job     ", "%s%s", command,
 			   g_str_equal(command, job_command(job)) ? "" : "...");
@@ -40,12 +54,8 @@ static void print_answer(FILE *out, const struct job *job)
 			   mrt_duration_word(job->last_time - job->started).text);
 	terminal_paragraph(out, STYLE_BOLD, "Paths   ", "%s", paths);
 	terminal_paragraph(out, STYLE_BOLD, "Calls   ", "%s", counts);
-	terminal_paragraph(
-		out, STYLE_BOLD, "Memory  ", "%s%s at the peak; %s in %s %s",
-		job_peak_qualifier(job), mrt_size_word(totals->peak_bytes).text,
-		measure_text(MEASURE_LIVE_BYTES, measure_of(MEASURE_LIVE_BYTES, totals)).text,
-		text_counted(measure_of(MEASURE_LIVE, totals), "region").text,
-		is_over ? "left at exit" : "live");
+	terminal_paragraph(out, STYLE_BOLD, "Memory  ", "%s%s at the peak; %s",
+			   job_peak_qualifier(job), mrt_size_word(totals->peak_bytes).text, live);
 	terminal_paragraph(out, STYLE_BOLD, "Time    ",
 			   "%s registering (longest call %s), %s deregistering",
 			   mrt_duration_word(totals->register_ns).text,

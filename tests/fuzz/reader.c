@@ -56,7 +56,8 @@ static void write_files(const uint8_t *data, const uint8_t *end)
 {
 	for (unsigned int index = 0; index < PROCESSES * SEGMENTS;) {
 		const uint8_t *process = memmem(data, end - data, "PROCESS!", MARK_SIZE) ?: end;
-		const uint8_t *mark = memmem(data, process - data, "SEGMENT!", MARK_SIZE) ?: process;
+		const uint8_t *mark =
+			memmem(data, process - data, "SEGMENT!", MARK_SIZE) ?: process;
 
 		write_segment(index, data, mark - data);
 		if (mark == end)
@@ -89,7 +90,7 @@ static void log_call(void *context, const struct job_call *call, const struct jo
 	g_string_truncate(log->out, 0);
 }
 
-static void log_recalled(void *context, const struct job_call *call)
+static void log_alone(void *context, const struct job_call *call)
 {
 	log_call(context, call, NULL);
 }
@@ -125,13 +126,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		report_count++;
 	write_files(data, data + size);
 
-	struct job *job = job_open(&(struct job_input){ .directories = (char *[]){ directory, NULL } }, NULL);
+	struct job *job =
+		job_open(&(struct job_input){ .directories = (char *[]){ directory, NULL } }, NULL);
 
 	/* The size picks one view of each kind, so that a run is quick and can be repeated. */
 	if (job) {
 		log_init(&log, log_formats[size / report_count % G_N_ELEMENTS(log_formats)]);
 		log.with_stacks = true;
-		job_observe(job, (struct job_observer){ log_call, log_recalled, &log, size / 32 % 2 });
+		job_observe(job, (struct job_observer){ log_call, log_alone, log_alone, &log,
+							size / 32 % 2 });
 		write_report(job, &report_formats[size % report_count]);
 		log_clear(&log);
 		job_free(job);

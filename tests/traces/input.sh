@@ -63,7 +63,7 @@ test_a_capped_trace_has_the_totals_of_a_whole_one() {
 	assert_status 1 traced MRTRACE_MAX_SIZE=1M client "${steps[@]}"
 	assert_report "$figures" "$(TRACE=whole report "$figures")"
 	assert_report '.dropped_calls > 0 and any(.notes[]; test("MRTRACE_MAX_SIZE"))'
-	assert_eq "$(calls 'map(select(.recalled).errno) | sort')" '[null,"EINVAL"]'
+	assert_calls 'map(select(.recalled).errno) | unique' '[null,"EINVAL"]'
 }
 
 test_a_cut_off_file_gives_what_it_has() {

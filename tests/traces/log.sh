@@ -108,7 +108,7 @@ test_a_closed_pipe_is_quiet() {
 	(trap '' PIPE && log 2>>stderr && "$MRTRACE" report --format perfetto "$TRACE" 2>>stderr) | head -n 1 >first
 	assert_eq "$(<stderr)" ''
 	make-trace running calls=1 killed=0
-	"$MRTRACE" log --follow running | head -n 1 >first
+	(trap '' PIPE && "$MRTRACE" log --follow running) | head -n 1 >first
 }
 
 test_a_full_disk_is_an_error() {

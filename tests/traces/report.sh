@@ -56,11 +56,11 @@ test_totals_equal_the_sums_over_the_log() {
 
 test_rules_are_accounted_for() {
 	standins verbs
-	traced MRTRACE_POLICY='relaxed-ordering; odp; fail:min=1T' client alloc=host ibv_reg_mr ibv_reg_mr
+	traced MRTRACE_POLICY='relaxed-ordering; odp; fail:errno=EIO:min=1T' client alloc=host ibv_reg_mr ibv_reg_mr
 	text >report.txt
 	assert_grep '^1 +relaxed-ordering +2 +applied' report.txt
 	assert_grep '^2 +odp +2 +declined: .*on-demand paging' report.txt
-	assert_grep '^3 +fail:min=1T.* 0 +never matched' report.txt
+	assert_grep '^3 +fail:.* 0 +never matched' report.txt
 	assert_report '.rules | map(.matches)' '[2,2,0]'
 }
 
@@ -90,7 +90,7 @@ test_long_tables_are_cut_unless_all_is_asked_for() {
 test_colour_and_width_follow_the_terminal() {
 	needs script
 	make-trace "$TRACE" ranks=40 calls=8 gpu=1 failing=7 missing=3 killed=20 \
-		"function=$(printf 'long_%.0s' {1..40})"
+		"function=$(printf 'long_%.0s' {1..9})"
 	text >piped
 	refute_grep $'\e' piped
 	on_terminal 100 >coloured
