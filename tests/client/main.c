@@ -167,6 +167,11 @@ static int kill_self(struct state *state, struct step *step)
 	return raise(SIGKILL);
 }
 
+static int stop_self(struct state *state, struct step *step)
+{
+	return raise(SIGSTOP);
+}
+
 static int set_variable(struct state *state, struct step *step)
 {
 	return putenv(strchr(step->text, '=') + 1) ? errno : 0;
@@ -193,10 +198,15 @@ static int count_entries(struct state *state, struct step *step)
 }
 
 static const struct action process_actions[] = {
-	{ "sleep", sleep_for },	      { "hang", hang },
-	{ "kill", kill_self },	      { "setenv", set_variable },
-	{ "quiet", be_quiet },	      { "fds", count_entries },
-	{ "threads", count_entries }, { 0 },
+	{ "sleep", sleep_for },
+	{ "hang", hang },
+	{ "kill", kill_self },
+	{ "stop", stop_self },
+	{ "setenv", set_variable },
+	{ "quiet", be_quiet },
+	{ "fds", count_entries },
+	{ "threads", count_entries },
+	{ 0 },
 };
 
 static void run_action(struct state *state, struct step *step)
