@@ -227,7 +227,7 @@ static bool run_one(struct machine *machine)
 	case CFA_DEF_CFA:
 	case CFA_DEF_CFA_SF:
 	case CFA_DEF_CFA_REGISTER:
-		row->cfa.base = base_of(read_unsigned(machine));
+		row->cfa.base = (uint8_t)base_of(read_unsigned(machine));
 		row->cfa_is_stored = false;
 		if (code == CFA_DEF_CFA_REGISTER)
 			return true;

@@ -19,7 +19,7 @@ static char buffer[1];
 
 static void add_bytes(unsigned long bytes)
 {
-	unsigned long now = live_bytes += bytes;
+	unsigned long now = atomic_fetch_add(&live_bytes, bytes) + bytes;
 
 	if (now > peak_bytes)
 		peak_bytes = now;
