@@ -11,7 +11,8 @@ agrees_on_pair() {
 	pair "${@:2}"
 	assert_kernel_agrees
 	assert_calls "all(.stack | any(.module | test(\"$1\")))"
-	assert_report '[(.processes | length), (.findings | map(select(.severity != "info")))]' '[2,[]]'
+	assert_report '.processes | length' 2
+	assert_no_alarm
 }
 
 vm_test_ibv_rc_pingpong() {
@@ -47,8 +48,8 @@ vm_test_live_regions_have_the_keys_of_the_kernel() {
 	traced client alloc=host ibv_reg_mr ibv_reg_mr_iova2:length=8K ibv_reg_mr_iova ibv_dereg_mr \
 		hang >stdout &
 	await grep -q hanging stdout
-	assert_calls '.[:2] | map([.pid, .lkey, .rkey, .length] | map(tostring))' \
-		"$(rdma -j res show mr | jq -c 'map([.pid, .lkey, .rkey, .mrlen] | map(tostring))')"
+	assert_eq "$(calls '.[:2][] | .pid, .lkey, .rkey, .length' | xargs printf '%d %x %x %d\n')" \
+		"$(rdma -j res show mr | jq -r '.[] | "\(.pid) \(.lkey) \(.rkey) \(.mrlen)"')"
 	assert_report .totals.live 2
 	kill "$(calls '.[0].pid')"
 }

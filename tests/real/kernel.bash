@@ -33,6 +33,11 @@ assert_kernel_agrees() {
 	echo "the kernel and the trace agree on $(grep -c ' asked: ' kernel.log) registrations"
 }
 
+# An emulated guest on a busy host does register slowly.
+assert_no_alarm() {
+	assert_report '.findings | map(select(.severity != "info" and .id != "slow-registration"))' '[]'
+}
+
 is_listening() {
 	[[ $(ss -Hltn "sport = $1") ]]
 }

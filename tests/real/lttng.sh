@@ -36,6 +36,7 @@ test_babeltrace2_prints_several_processes_and_segments() {
 
 vm_test_a_session_receives_the_events() {
 	[[ -f $BUILD/lib/libmrtrace-lttng.so ]] || skip "the LTTng provider was not built"
+	export LTTNG_HOME=$PWD
 	lttng-sessiond --no-kernel --daemonize
 	lttng create test --output "$PWD/session"
 	lttng enable-event --userspace 'mrtrace:*'

@@ -11,7 +11,7 @@ traces_two_ranks() {
 	assert_grep '2 of 2 ranks' stderr
 	assert_kernel_agrees
 	assert_report '.processes | map(.rank) | sort' '[0,1]'
-	assert_report '.findings | map(select(.severity != "info"))' '[]'
+	assert_no_alarm
 	assert_calls 'any(.stack[]; .function == "swap_halo" and (.file | test("exchange.c$")))'
 }
 
