@@ -27,6 +27,17 @@ static void perform_create(struct mrt_request *request)
 	mrt_request_returned(request, real(request->owner, request->extra));
 }
 
+/* libfabric finds the largest inline size by trying it on queue pairs of one entry each way. */
+static void perform_create_qp(struct mrt_request *request)
+{
+	const struct ibv_qp_cap cap = ((struct ibv_qp_init_attr *)request->extra)->cap;
+
+	perform_create(request);
+	if (request->call.end.error == EINVAL && cap.max_inline_data && cap.max_send_wr == 1 &&
+	    cap.max_recv_wr <= 1)
+		request->call.begin.marks |= MRT_MARK_PROBE;
+}
+
 static void *create(struct mrt_request *request, void *parent, void *attributes, uint64_t entries)
 {
 	if (!request->pd)
@@ -53,7 +64,7 @@ MRT_EXPORT struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, vo
 
 MRT_EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	MRT_REQUEST(IBV_CREATE_QP, perform_create);
+	MRT_REQUEST(IBV_CREATE_QP, perform_create_qp);
 
 	mrt_request_pd(&request, pd);
 	return create(&request, pd, qp_init_attr, qp_entries(&qp_init_attr->cap));

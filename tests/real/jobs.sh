@@ -29,6 +29,7 @@ vm_test_ucx_perftest() {
 
 vm_test_libfabric() {
 	agrees_on_pair libfabric 47592 fi_pingpong -p verbs -e msg -d rxe0 -I 4 -S 65536
+	assert_calls 'map(select(.probe).call) | unique' '["ibv_create_qp"]'
 }
 
 vm_test_current_ucx() {
