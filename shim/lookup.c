@@ -4,11 +4,13 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "binding.h"
 #include "exports.h"
 #include "lock.h"
+#include "mrtrace/inlining.h"
 
 /* The trampoline jumps to `forward` as if the program had called it, or else returns `result`. */
 struct answer {
@@ -18,32 +20,56 @@ struct answer {
 
 struct answer mrt_lookup(void *handle, const char *name, const char *version, const void *caller);
 
+/* A hash table of the exported calls, plus one. Threads that fill it together write the same. */
+static _Atomic uint8_t by_name[UINT8_MAX + 1];
+static atomic_bool is_indexed;
+
+_Static_assert(MRT_CALL_COUNT < UINT8_MAX / 2, "most slots are free");
+
+static uint8_t first_slot(const char *name)
+{
+	enum { TELLING_LETTERS = 12 };
+	unsigned int hash = 0;
+
+	for (int i = 0; i < TELLING_LETTERS && name[i]; i++)
+		hash = hash * 5 + (uint8_t)name[i];
+	return (uint8_t)hash;
+}
+
+static void index_names(void)
+{
+	for (int call = 0; call < MRT_CALL_COUNT; call++) {
+		uint8_t slot = first_slot(mrt_calls[call].name);
+
+		for (uint8_t taken; (taken = by_name[slot]) && taken != call + 1;)
+			slot++;
+		if (!mrt_same_name(mrt_calls[call].binding, "INLINE"))
+			by_name[slot] = (uint8_t)(call + 1);
+	}
+	is_indexed = true;
+}
+
 int mrt_call_by_symbol(const char *name, const char *version)
 {
-	for (int call = 0; call < MRT_CALL_COUNT; call++)
+	if (!is_indexed)
+		index_names();
+	for (uint8_t slot = first_slot(name); by_name[slot]; slot++) {
+		int call = by_name[slot] - 1;
+
 		if (mrt_same_name(name, mrt_calls[call].name))
-			return mrt_same_name(mrt_calls[call].binding, "INLINE") ||
-					       (version &&
-						!mrt_same_name(version, mrt_calls[call].binding))
-				       ? -1
-				       : call;
+			return !version || mrt_same_name(version, mrt_calls[call].binding) ? call
+											   : -1;
+	}
 	return -1;
 }
 
-/* Most names are told apart from ours by two letters, without a walk through the table. */
-static bool may_be_wrapped(const char *name)
+static void *wrapper_of(enum mrt_call_id call)
 {
-	static uint64_t second_letters[64];
-	static bool is_filled;
+	static void *_Atomic wrappers[MRT_CALL_COUNT];
 
-	if (!__atomic_load_n(&is_filled, __ATOMIC_ACQUIRE)) {
-		for (int call = 0; call < MRT_CALL_COUNT; call++)
-			__atomic_fetch_or(&second_letters[mrt_calls[call].name[0] & 63],
-					  UINT64_C(1) << (mrt_calls[call].name[1] & 63),
-					  __ATOMIC_RELAXED);
-		__atomic_store_n(&is_filled, true, __ATOMIC_RELEASE);
-	}
-	return name[0] && second_letters[name[0] & 63] >> (name[1] & 63) & 1;
+	if (!wrappers[call])
+		wrappers[call] = mrt_own_export(mrt_calls[call].name);
+	return wrappers[call];
 }
 
 /* Fails a lookup in glibc's words. */
@@ -59,12 +85,12 @@ static struct answer refuse(const char *name, const char *version, const void *c
 	return (struct answer){ 0 };
 }
 
-static struct answer look_up_wrapped(enum mrt_call_id call, void *handle, const char *version,
-				     const void *caller)
+static MRT_APART struct answer look_up_wrapped(enum mrt_call_id call, void *handle,
+					       const char *version, const void *caller)
 {
 	const char *name = mrt_calls[call].name;
 	struct answer forward = { .forward = mrt_real_lookup_function(version) };
-	void *own = mrt_own_export(name);
+	void *own = wrapper_of(call);
 
 	if (handle == RTLD_NEXT) {
 		if (!mrt_precedes_shim(caller))
@@ -90,7 +116,7 @@ static struct answer look_up_wrapped(enum mrt_call_id call, void *handle, const 
 
 struct answer mrt_lookup(void *handle, const char *name, const char *version, const void *caller)
 {
-	int call = name && may_be_wrapped(name) ? mrt_call_by_symbol(name, version) : -1;
+	int call = name ? mrt_call_by_symbol(name, version) : -1;
 
 	if (call < 0)
 		return (struct answer){ .forward = mrt_real_lookup_function(version) };
