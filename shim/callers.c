@@ -30,11 +30,14 @@ static uint32_t clients_named(const char *path)
 	return 0;
 }
 
-/* NULL for code outside any module, and without memory. */
-static struct known_module *module_at(const struct mrt_policy *policy,
-				      const struct mrt_stack *stack, uint16_t depth)
+static uint16_t id_at(const struct mrt_stack *stack, size_t depth)
 {
-	uint16_t id = MRT_FRAME_MODULE(((const uint64_t *)stack->event.frames.items)[depth]);
+	return MRT_FRAME_MODULE(((const uint64_t *)stack->event.frames.items)[depth]);
+}
+
+/* NULL for code outside any module, and without memory. */
+static struct known_module *module_of(const struct mrt_policy *policy, uint16_t id)
+{
 	struct known_module *known = mrt_map_get(&modules, id);
 	const struct mrt_module *module = known || !id ? NULL : mrt_module_by_id(id);
 
@@ -50,11 +53,15 @@ static struct known_module *module_at(const struct mrt_policy *policy,
 
 struct mrt_callers mrt_callers_of(const struct mrt_policy *policy, const struct mrt_stack *stack)
 {
-	struct mrt_callers callers = { mrt_rules_for_module(policy, NULL), MRT_CLIENT_UNKNOWN };
+	struct mrt_callers callers = { 0, MRT_CLIENT_UNKNOWN };
+	size_t count = stack ? stack->event.frames.count : 0;
 
-	for (uint16_t depth = 0; stack && depth < stack->event.frames.count; depth++) {
-		const struct known_module *known = module_at(policy, stack, depth);
+	for (size_t depth = 0; depth < count;) {
+		uint16_t id = id_at(stack, depth);
+		const struct known_module *known = module_of(policy, id);
 
+		while (depth < count && id_at(stack, depth) == id)
+			depth++;
 		if (!known)
 			continue;
 		if (callers.clients == MRT_CLIENT_UNKNOWN)
@@ -62,6 +69,8 @@ struct mrt_callers mrt_callers_of(const struct mrt_policy *policy, const struct 
 		callers.rules |= known->by_name.rules;
 		callers.clients |= known->by_name.clients;
 	}
+	if (callers.clients == MRT_CLIENT_UNKNOWN)
+		callers.rules = mrt_rules_for_module(policy, NULL);
 	return callers;
 }
 
@@ -69,7 +78,7 @@ void mrt_callers_note(const struct mrt_policy *policy, const struct mrt_stack *s
 		      uint32_t clients)
 {
 	struct known_module *known =
-		stack && stack->event.frames.count ? module_at(policy, stack, 0) : NULL;
+		stack && stack->event.frames.count ? module_of(policy, id_at(stack, 0)) : NULL;
 
 	if (known)
 		known->by_conduct |= clients;

@@ -141,7 +141,7 @@ static void trace(struct mrt_request *request)
 	const char *device = call->begin.device ? mrt_devices[call->begin.device].name : NULL;
 	bool is_planned = request->real && mrt_rewrite_plan(&plan, request, stack, device);
 	bool is_recorded = kind == MRT_KIND_QUESTION ? is_planned : kind != MRT_KIND_QUEUE;
-	struct mrt_entry *entry = is_recorded ? mrt_record_begin(call, region) : NULL;
+	struct mrt_entry *entry = is_recorded ? mrt_record_begin(call, stack, region) : NULL;
 
 	mrt_unlock();
 	if (kind == MRT_KIND_RELEASE && mrt_memory_is_gpu(call->begin.memory))
@@ -153,7 +153,7 @@ static void trace(struct mrt_request *request)
 		return;
 	error = errno;
 	mrt_lock();
-	finish(request, is_recorded ? entry : mrt_record_begin(call, NULL));
+	finish(request, is_recorded ? entry : mrt_record_begin(call, stack, NULL));
 	call->rewrites = NULL;
 	errno = error;
 }
@@ -180,9 +180,11 @@ void mrt_pipeline_note(struct mrt_request *request)
 	mrt_thread.outer_sp = request->caller.sp;
 	mrt_lock();
 	mrt_is_up_to_date();
-	locate(request);
+
+	struct mrt_stack *stack = locate(request);
+
 	mrt_describe_call(request);
-	finish(request, mrt_record_begin(&request->call, NULL));
+	finish(request, mrt_record_begin(&request->call, stack, NULL));
 	mrt_thread.outer_sp = 0;
 }
 

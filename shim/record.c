@@ -50,14 +50,17 @@ static MRT_APART void state_stack(const struct mrt_stack_event *stack)
 	mrt_emit_stack(0, stack);
 }
 
-void mrt_record_site(uint32_t stack_id, uint8_t device)
+static void state_site(struct mrt_stack *stack, uint8_t device)
 {
-	struct mrt_stack *stack = mrt_stack_by_id(stack_id);
-
 	if (device && is_unstated(&mrt_devices[device].stated))
 		mrt_emit_device(0, &(struct mrt_device_event){ device, mrt_devices[device].name });
 	if (stack && is_unstated(&stack->stated))
 		state_stack(&stack->event);
+}
+
+void mrt_record_site(uint32_t stack, uint8_t device)
+{
+	state_site(mrt_stack_by_id(stack), device);
 }
 
 static void emit_start(uint32_t thread, const struct mrt_call *call, bool as_release)
@@ -114,13 +117,14 @@ void mrt_record_region(struct mrt_entry *region)
 		mrt_record_recall(MRT_RECALL_REGION, &region->call);
 }
 
-struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_entry *region)
+struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_stack *stack,
+				   struct mrt_entry *region)
 {
 	if (mrt_checkpoint_is_due())
 		mrt_checkpoint();
 	mrt_record_process();
 	mrt_record_region(region);
-	mrt_record_site(call->begin.stack, call->begin.device);
+	state_site(stack, call->begin.device);
 	call->began = mrt_output_advance(mrt_clock_now());
 	emit_start(call->thread, call, is_release(call));
 	mrt_file_commit();

@@ -3,6 +3,7 @@
 #define SHIM_RECORD_H
 
 #include "ledger.h"
+#include "stack.h"
 
 /* Counts checkpoints. A thing whose `stated` differs has not been written since the last. */
 extern uint32_t mrt_generation;
@@ -15,7 +16,8 @@ void mrt_record_region(struct mrt_entry *region);
 void mrt_record_recall(enum mrt_recall role, const struct mrt_call *call);
 
 /* Stamps the call's start and writes it. Returns its entry in the ledger, or NULL. */
-struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_entry *region);
+struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_stack *stack,
+				   struct mrt_entry *region);
 
 /* Writes and counts the result of a call whose `ended` is set. */
 void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call);

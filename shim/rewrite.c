@@ -88,6 +88,15 @@ static void observe(const struct mrt_request *request, const struct mrt_stack *s
 		mrt_odp_reconsider(changed);
 }
 
+static uint64_t rules_for_device(uint8_t id, const char *name)
+{
+	static uint64_t rules[MRT_MAX_DEVICES + 1]; /* 0 also before it is known */
+
+	if (!rules[id])
+		rules[id] = mrt_rules_for_device(&policy, name);
+	return rules[id];
+}
+
 static MRT_APART bool match_rules(struct mrt_plan *plan, struct mrt_request *request,
 				  const struct mrt_stack *stack, const char *device)
 {
@@ -98,7 +107,7 @@ static MRT_APART bool match_rules(struct mrt_plan *plan, struct mrt_request *req
 	if (wary_rules)
 		observe(request, stack);
 	if (candidates)
-		candidates &= mrt_rules_for_device(&policy, device);
+		candidates &= rules_for_device(call->begin.device, device);
 	if (candidates & wary_rules)
 		callers = mrt_callers_of(&policy, stack);
 	candidates &= callers.rules;

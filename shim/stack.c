@@ -23,7 +23,7 @@ static uint64_t hash_frames(const struct mrt_walk *walk)
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < walk->depth; i++)
-		hash = (hash << 23 | hash >> 41) * UINT64_C(0x9e3779b97f4a7c15) + walk->frames[i];
+		hash = (hash << 23 | hash >> 41) + walk->frames[i] * UINT64_C(0x9e3779b97f4a7c15);
 	return hash;
 }
 

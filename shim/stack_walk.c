@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "mrtrace/inlining.h"
 #include "stack_cfi.h"
 #include "stack_modules.h"
 
@@ -22,8 +23,8 @@ struct site {
 /* A register as a caller will see it. One that was saved is read only if a frame depends on it. */
 struct saved_register {
 	enum { LOST, IN_REGISTER, IN_SLOT } state;
-	uintptr_t content;    /* the value, or the slot's address */
 	unsigned int anchors; /* how many had been followed when its slot was found */
+	uintptr_t content;    /* the value, or the slot's address */
 };
 
 struct cursor {
@@ -39,7 +40,7 @@ struct cursor {
 static struct site sites[1 << SITE_BITS];
 
 /* Moving no waiters does nothing but have the kernel read the word. */
-static bool is_readable(uintptr_t address)
+static MRT_APART bool is_readable(uintptr_t address)
 {
 	return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, 0) >= 0 ||
 	       errno == EAGAIN;
@@ -101,7 +102,7 @@ enum { HAS_LINK_REGISTER = true };
 enum { HAS_LINK_REGISTER = false };
 #endif
 
-static void learn_site(struct cursor *cursor, struct site *site)
+static MRT_APART void learn_site(struct cursor *cursor, struct site *site)
 {
 	/* A call that never returns may be the last instruction of its function. */
 	uintptr_t call = cursor->pc - 1;
@@ -178,7 +179,7 @@ static struct saved_register locate(struct cursor *cursor, struct mrt_place plac
 			return (struct saved_register){ .state = LOST };
 		cursor->walk->repeatable = false;
 	}
-	return (struct saved_register){ IN_SLOT, base + (uintptr_t)place.offset, cursor->anchors };
+	return (struct saved_register){ IN_SLOT, cursor->anchors, base + (uintptr_t)place.offset };
 }
 
 static bool find_return_address(struct cursor *cursor, struct mrt_place place, uintptr_t cfa,
@@ -198,20 +199,28 @@ static bool find_return_address(struct cursor *cursor, struct mrt_place place, u
 	return true;
 }
 
+static struct saved_register restore(struct cursor *cursor, const struct mrt_frame_rule *rule,
+				     enum mrt_base base, uintptr_t cfa)
+{
+	return rule->saved[base].base == MRT_BASE_UNCHANGED
+		       ? cursor->saved[base]
+		       : locate(cursor, rule->saved[base], cfa);
+}
+
 static bool step(struct cursor *cursor, const struct mrt_frame_rule *rule)
 {
-	struct saved_register saved[MRT_SAVED_REGISTERS];
 	uintptr_t cfa, pc;
 
 	if (!find_cfa(cursor, rule, &cfa) ||
 	    !find_return_address(cursor, rule->return_address, cfa, &pc) || !pc)
 		return false;
-	for (size_t i = 0; i < MRT_SAVED_REGISTERS; i++)
-		saved[i] = rule->saved[i].base == MRT_BASE_UNCHANGED
-				   ? cursor->saved[i]
-				   : locate(cursor, rule->saved[i], cfa);
-	for (size_t i = 0; i < MRT_SAVED_REGISTERS; i++)
-		cursor->saved[i] = saved[i];
+
+	/* Either may be found by what the other holds in this frame. */
+	struct saved_register fp = restore(cursor, rule, MRT_BASE_FP, cfa);
+	struct saved_register spare = restore(cursor, rule, MRT_BASE_SPARE, cfa);
+
+	cursor->saved[MRT_BASE_FP] = fp;
+	cursor->saved[MRT_BASE_SPARE] = spare;
 	cursor->sp = cfa;
 	/* Readers look one byte before a frame, so an interrupted instruction gets one added. */
 	cursor->pc = without_signature(pc) + rule->is_signal;
@@ -219,12 +228,12 @@ static bool step(struct cursor *cursor, const struct mrt_frame_rule *rule)
 	return true;
 }
 
-void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
+__attribute__((flatten)) void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
 {
 	struct cursor cursor = {
 		.pc = without_signature(caller->pc),
 		.sp = caller->sp,
-		.saved[MRT_BASE_FP] = { IN_REGISTER, caller->fp, 0 },
+		.saved[MRT_BASE_FP] = { IN_REGISTER, 0, caller->fp },
 		.readable_page = (caller->sp - 1) / SMALLEST_PAGE,
 		.walk = walk,
 	};
