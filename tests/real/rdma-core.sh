@@ -3,11 +3,13 @@
 
 SUITE=/usr/share/doc/rdma-core/tests
 
-# outcomes plain|traced: one line for each test.
+# outcomes plain|traced: each test and how it ended. test_resize_cq does not wait for the
+# completions that it needs, so on Soft-RoCE it fails at random, with or without the shim.
 outcomes() {
 	"$1" MRTRACE_QUIET=1 /usr/bin/python3 tests/run_tests.py --dev rxe0 --gid 1 -v \
 		>"$1.log" 2>&1 || true
-	grep -E '^test_| \.\.\. |^(OK|FAILED)' "$1.log" >"$1.outcomes"
+	assert_grep '^Ran [0-9]+ tests' "$1.log"
+	grep -E '^test_| \.\.\. ' "$1.log" | grep -v '^Test resize CQ, ' >"$1.outcomes"
 }
 
 vm_test_same_results() {
