@@ -34,6 +34,8 @@ vm_test_a_file_and_a_session_give_the_same_report() {
 	lttng destroy
 	TRACE=session assert_report '.totals | [.registrations, .failures, .live]' '[21,1,1]'
 	for format in text json html perfetto folded prometheus; do
-		diff <(view "$format") <(TRACE=session view "$format") || fail "$format differs"
+		view "$format" >from-file
+		TRACE=session view "$format" >from-session
+		diff from-file from-session
 	done
 }
