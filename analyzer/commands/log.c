@@ -136,11 +136,7 @@ static void list_job(struct listing *listing, struct job *job)
 	if (listing->tells_story)
 		key_story_end(&listing->log, job, &listing->filter, listing->has_calls);
 	flush(&listing->log);
-
-	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_INPUT);
-
-	for (guint i = 0; i < notes->len; i++)
-		fprintf(stderr, "%s: %s\n", g_get_prgname(), (char *)notes->pdata[i]);
+	job_warn_of_input(job);
 }
 
 static int run(char **operands)

@@ -5,6 +5,7 @@
 #include "mrtrace/text.h"
 #include "util/screen.h"
 #include "util/terminal.h"
+#include "util/text.h"
 #include "views/top.h"
 
 enum { PIPED_LINES = 50, SHORTEST_INTERVAL_NS = 10000000 };
@@ -20,6 +21,7 @@ static const GOptionEntry options[] = {
 };
 
 struct watch {
+	char **directories;
 	struct job *job;
 	struct activity *activity;
 	int64_t interval_us;
@@ -36,7 +38,19 @@ static bool look(struct watch *watch)
 
 static void draw(const struct watch *watch, unsigned int lines)
 {
-	top_write(stdout, watch->job, watch->activity, lines);
+	if (watch->job->processes->len) {
+		top_write(stdout, watch->job, watch->activity, lines);
+		return;
+	}
+	printf("%s  Waiting for a process to register memory\n",
+	       text_date(watch->activity->now).text);
+	/* The job may be yet to make a directory, or its name may be mistyped. */
+	for (char **directory = watch->directories; *directory; directory++) {
+		g_autofree char *name = text_printable(*directory);
+
+		if (!g_file_test(*directory, G_FILE_TEST_EXISTS))
+			printf("%s does not exist yet\n", name);
+	}
 }
 
 static void watch_on_screen(struct watch *watch)
@@ -87,7 +101,8 @@ static int run(char **operands)
 
 	input.follow = true;
 
-	struct watch watch = { .job = job_open(&input, &error),
+	struct watch watch = { .directories = operands,
+			       .job = job_open(&input, &error),
 			       .interval_us = (int64_t)(ns / 1000) };
 
 	if (!watch.job)

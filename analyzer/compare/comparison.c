@@ -97,6 +97,8 @@ static void say_totals(struct comparison *comparison)
 		uint64_t before = measure_of(id, &a->totals);
 		uint64_t after = measure_of(id, &b->totals);
 
+		if (id == MEASURE_PEAK_BYTES && !(job_peak_is_exact(a) && job_peak_is_exact(b)))
+			continue;
 		if (before != after && comparison_moved(comparison, id, before, after))
 			SAY(comparison, "%c%s %s from %s to %s.",
 			    g_ascii_toupper(*measures[id].title), measures[id].title + 1,

@@ -1,5 +1,7 @@
 #include "model/notes.h"
 
+#include <stdio.h>
+
 #include "model/measure.h"
 #include "mrtrace/text.h"
 #include "util/text.h"
@@ -151,4 +153,12 @@ GPtrArray *job_notes(const struct job *job, unsigned int subjects)
 	if (subjects & JOB_NOTES_ON_INPUT)
 		note_input(job, notes);
 	return notes;
+}
+
+void job_warn_of_input(const struct job *job)
+{
+	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_INPUT);
+
+	for (guint i = 0; i < notes->len; i++)
+		fprintf(stderr, "%s: %s\n", g_get_prgname(), (char *)notes->pdata[i]);
 }

@@ -20,5 +20,7 @@ enum {
 
 /* What a reader has to know before trusting the figures. The array owns its sentences. */
 GPtrArray *job_notes(const struct job *job, unsigned int subjects);
+/* Prints those on the input to stderr, for output that has no room for them. */
+void job_warn_of_input(const struct job *job);
 
 #endif

@@ -95,7 +95,6 @@ static struct outlier *add(GPtrArray *outliers, const struct sample *samples, si
 {
 	struct outlier *outlier = g_new0(struct outlier, 1);
 
-	outlier->measure = MEASURE_COUNT;
 	outlier->processes = g_ptr_array_sized_new((guint)count);
 	for (size_t i = 0; i < count; i++)
 		g_ptr_array_add(outlier->processes, samples[i].process);
@@ -146,8 +145,6 @@ static void add_extremes(GPtrArray *outliers, enum measure_id id, const struct s
 								 : "up to ";
 	struct outlier *outlier = add(outliers, first, far);
 
-	outlier->measure = id;
-	outlier->below = below;
 	outlier->text =
 		g_strdup_printf("%s: %s%s; the median is %s", measures[id].title, bound,
 				measure_text(id, extreme).text, measure_text(id, median).text);

@@ -6,10 +6,8 @@
 
 /* Processes that stand out for one reason. */
 struct outlier {
-	GPtrArray *processes;	 /* struct job_process */
-	char *text;		 /* "time registering up to 2 s; the median is 40 ms" */
-	enum measure_id measure; /* or MEASURE_COUNT if they differ in something else */
-	bool below;
+	GPtrArray *processes; /* struct job_process */
+	char *text;	      /* "time registering up to 2 s; the median is 40 ms" */
 };
 
 /* Returns an array of struct outlier that owns them. */

@@ -24,7 +24,7 @@ static void print_side(FILE *out, const char *label, const struct compared_job *
 			   text_counted(job->processes->len, "process").text,
 			   text_counted(job->hosts, "host").text, text_date(job->started).text,
 			   job->states[JOB_RUNNING] ? ", still running" : "",
-			   job->problem_count || job->discarded_events || job->missing_ranks->len
+			   !job_peak_is_exact(job) || job->missing_ranks->len
 				   ? "; the trace is incomplete (see mrtrace report)"
 				   : "");
 }

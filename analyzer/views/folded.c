@@ -1,6 +1,7 @@
 /* One line a stack, "main;exchange;ibv_reg_mr 4096", as flame-graph tools read it. */
 #include <inttypes.h>
 
+#include "model/notes.h"
 #include "model/profile.h"
 #include "views/report.h"
 
@@ -30,6 +31,7 @@ static void write_folded(struct report *report, enum profile_weight weight)
 		append_frames(g_string_truncate(line, 0), node);
 		fprintf(report->out, "%s %" PRIu64 "\n", line->str, node->weights[weight]);
 	}
+	job_warn_of_input(report->job);
 }
 
 void report_write_folded(struct report *report)

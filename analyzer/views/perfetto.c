@@ -3,6 +3,7 @@
  * for each region's lifetime, and a byte counter for each path. Events are written as calls are
  * read, so memory does not grow with the trace.
  */
+#include "model/notes.h"
 #include "mrtrace/text.h"
 #include "util/text.h"
 #include "views/report.h"
@@ -210,4 +211,5 @@ void report_write_perfetto(struct report *report)
 	add_number(text, ",\"dropped_calls\":", job->dropped_calls);
 	add_number(text, ",\"discarded_events\":", job->discarded_events);
 	fprintf(report->out, "%s}}\n", text->str);
+	job_warn_of_input(job);
 }

@@ -7,6 +7,7 @@
 
 #include "findings/finding.h"
 #include "model/measure.h"
+#include "model/notes.h"
 #include "mrtrace/text.h"
 #include "util/sums.h"
 #include "views/report.h"
@@ -142,7 +143,10 @@ void report_write_prometheus(struct report *report)
 	print_one(&family, "calls_in_flight", "Calls that have not returned", job->in_flight);
 	print_one(&family, "discarded_events_total", "Events that LTTng discarded",
 		  job->discarded_events);
+	print_one(&family, "peak_is_exact", "0 if the trace lacks calls that the peaks depend on",
+		  job_peak_is_exact(job));
 	print_one(&family, "start_time_seconds", "When the first process started", job->started);
 	print_one(&family, "last_event_time_seconds", "When the last event was recorded",
 		  job->last_time);
+	job_warn_of_input(job);
 }

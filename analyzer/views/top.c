@@ -1,6 +1,7 @@
 #include "views/top.h"
 
 #include "model/measure.h"
+#include "model/notes.h"
 #include "mrtrace/cause.h"
 #include "mrtrace/text.h"
 #include "util/table.h"
@@ -8,6 +9,7 @@
 
 enum {
 	SUMMARY_LINES = 3,
+	MOST_NOTES = 2,
 	TABLE_LINES = 2, /* a blank one and the headings */
 	SHORT_TABLE = 4, /* rows of each table but the last, on a screen of 24 lines */
 };
@@ -41,17 +43,19 @@ static void print_summary(const struct frame *frame)
 	const struct rates *rates = &frame->activity->rates;
 	FILE *out = frame->out;
 
+	g_autofree char *extent = job_extent_text(job);
+
 	fprintf(out, "%s%s%s  %s:", terminal_style(out, STYLE_BOLD),
-		text_date(frame->activity->now).text, terminal_style(out, STYLE_PLAIN),
-		text_counted(job->processes->len, "process").text);
+		text_date(frame->activity->now).text, terminal_style(out, STYLE_PLAIN), extent);
 	for (enum job_state state = 0; state < JOB_STATE_COUNT; state++)
 		if (job->states[state])
 			fprintf(out, " %s %s,", text_count(job->states[state]).text,
-				state == JOB_UNKNOWN ? "on other hosts" : job_state_names[state]);
+				state == JOB_UNKNOWN ? "not exited" : job_state_names[state]);
 	fprintf(out, " run %s\n", job->run);
-	fprintf(out, "Live %s%s%s, peak %s; %s, %s%s%s, %s in flight\n",
+	fprintf(out, "Live %s%s%s, peak %s%s; %s, %s%s%s, %s in flight\n",
 		terminal_style(out, STYLE_BOLD), level_text(&job->level).text,
-		terminal_style(out, STYLE_PLAIN), mrt_size_word(job->totals.peak_bytes).text,
+		terminal_style(out, STYLE_PLAIN), job_peak_qualifier(job),
+		mrt_size_word(job->totals.peak_bytes).text,
 		text_counted(job->totals.registrations, "registration").text,
 		terminal_style(out, job->totals.failures ? STYLE_ERROR : STYLE_PLAIN),
 		text_counted(job->totals.failures, "failure").text,
@@ -62,6 +66,16 @@ static void print_summary(const struct frame *frame)
 			mrt_size_word((uint64_t)MIN(rates->bytes, 1e18)).text,
 			rate_text(frame, rates->deregistrations).text,
 			rate_text(frame, rates->failures).text);
+}
+
+static void print_notes(struct frame *frame)
+{
+	g_autoptr(GPtrArray) notes = job_notes(frame->job, JOB_NOTES_ON_INPUT);
+
+	for (guint i = 0; i < MIN(notes->len, MOST_NOTES) && frame->lines_left; i++) {
+		fprintf(frame->out, "%s\n", (char *)notes->pdata[i]);
+		frame->lines_left--;
+	}
 }
 
 static void add_in_flight(const struct frame *frame, struct libscols_table *table, const void *row)
@@ -76,7 +90,7 @@ static void add_in_flight(const struct frame *frame, struct libscols_table *tabl
 
 	table_add(table, now > call->began + 1000000000 ? STYLE_WARNING : STYLE_PLAIN,
 		  mrt_calls[call->begin.call].name,
-		  state == JOB_CUT_OFF || state == JOB_EXITED ? job_state_names[state] : age.text,
+		  state == JOB_RUNNING || state == JOB_UNKNOWN ? age.text : job_state_names[state],
 		  mrt_size_word(mrt_call_bytes(call)).text, label,
 		  job_site_name(waiting->stack->site));
 }
@@ -151,15 +165,11 @@ void top_write(FILE *out, const struct job *job, const struct activity *activity
 	unsigned int most = MAX(SHORT_TABLE, lines / 6);
 	g_autoptr(GPtrArray) usages = g_ptr_array_new();
 
-	if (!job->processes->len) {
-		fprintf(out, "%s  Waiting for a process to register memory\n",
-			text_date(activity->now).text);
-		return;
-	}
 	for (guint i = 0; i < job->usages->len; i++)
 		if (job_usage_matters(job->usages->pdata[i]))
 			g_ptr_array_add(usages, job->usages->pdata[i]);
 	print_summary(&frame);
+	print_notes(&frame);
 	print_rows(&frame, table_new(out, "IN FLIGHT", ">AGE", ">SIZE", "PROCESS", "SITE", NULL),
 		   activity->in_flight, most, add_in_flight);
 	print_rows(&frame, table_new(out, "FAILED", "ERROR", ">CALLS", "CAUSE", "PROCESSES", NULL),

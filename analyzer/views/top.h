@@ -6,7 +6,8 @@
 
 #include "model/activity.h"
 
-/* Prints at most `lines` lines. What does not fit is counted, in each table. */
+/* The job has a process. Prints at most `lines` lines. What does not fit is counted, in each table.
+ */
 void top_write(FILE *out, const struct job *job, const struct activity *activity,
 	       unsigned int lines);
 

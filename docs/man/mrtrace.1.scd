@@ -52,7 +52,8 @@ prints no summary.
 Says what a job registered, by which path, what failed and what to change.
 
 *--format* _FORMAT_
-	*text* (the default), *json*, *html*, *perfetto*, *folded* or *prometheus*.
+	*text* (the default), *json*, *html*, *perfetto*, *prometheus*, or *folded*
+	stacks by bytes (*folded-count* and *folded-time* by calls and nanoseconds).
 
 *--fail-on* _LIST_
 	Exit with 1 on a finding of this severity (*error*, *warning*, *info*) or

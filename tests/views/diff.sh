@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016
 # mrtrace diff, on made-up jobs and on the shim's traces of the stand-ins.
 # shellcheck source=tests/views/views.bash
 source "$TESTS/views/views.bash"
@@ -22,6 +22,24 @@ test_totals_are_those_of_the_reports() {
 	assert_report ".totals as \$own | $(changes '.totals | map_values(.b)' a trace) |
 		length == 9 and (to_entries | all(.value == \$own[.key]))"
 	assert_eq "$(changes '.totals.registrations.a' a trace)" 60
+}
+
+# For random pairs of jobs: the rows add up to the change in the totals, and B against A mirrors A against B.
+test_rows_add_up_and_sides_mirror() {
+	local round side
+	RANDOM=${TEST_SEED:-1}
+	for round in {1..12}; do
+		for side in a b; do
+			make-trace "$side$round" ranks=$((1 + RANDOM % 9)) calls=$((RANDOM % 200)) live=$((RANDOM % 30)) \
+				stacks=$((1 + RANDOM % 9)) gpu=$((RANDOM % 2)) failing=$((RANDOM % 9)) function=f$((RANDOM % 2))
+		done
+		assert_eq "$(changes '. as $all | [("registrations", "bytes", "live") as $key | ("paths", "sites") as $rows |
+			$all | ([.[$rows][][$key] | .b - .a] | add // 0) == (.totals[$key] | .b - .a)] +
+			[([.failures[].failures | .b - .a] | add // 0) == (.totals.failures | .b - .a)] | all' {a,b}"$round")" true
+		local figures='[.totals, (.findings, .environment, .paths, .failures, .sites | sort_by(.id, .name))]'
+		assert_eq "$(changes "$figures"' | walk(if type == "object" and has("a") then . + {a: .b, b: .a} else . end)' {a,b}"$round")" \
+			"$(changes "$figures" {b,a}"$round")"
+	done
 }
 
 test_a_larger_job_is_judged_per_process() {
@@ -64,6 +82,30 @@ test_sites_match_across_address_randomisation() {
 	cp "$LIBRARIES/libvia.so" moved
 	TRACE=a traced client alloc=host ibv_reg_mr "via=$LIBRARIES/libvia.so" ibv_reg_mr_iova2 end
 	TRACE=b traced client alloc=host ibv_reg_mr via=moved/libvia.so ibv_reg_mr_iova2 ibv_reg_mr_iova2 end
+	assert_eq "$(changes '.sites | map(.registrations)' a b)" '[{"a":1,"b":2}]'
+}
+
+test_sites_match_after_a_rebuild_moves_their_lines() {
+	local side
+	needs cc
+	[[ ! $EMULATOR ]] || skip "cc builds for another architecture"
+	standins verbs
+	cat >job.c <<-'END'
+		#include <infiniband/verbs.h>
+		#line LINE
+		int main(void)
+		{
+			static char buffer[4096];
+			struct ibv_pd *pd = ibv_alloc_pd(ibv_open_device(*ibv_get_device_list(NULL)));
+			for (int i = 0; i < LINE; i++)
+				ibv_reg_mr(pd, buffer, sizeof(buffer), 0);
+		}
+	END
+	for side in a:1 b:2; do
+		cc -g "-DLINE=${side#*:}" -o "job-${side%:*}" job.c -libverbs
+		TRACE=${side%:*} traced "./job-${side%:*}"
+	done
+	[[ $(TRACE=a report '.sites[0].site') != "$(TRACE=b report '.sites[0].site')" ]] || fail "the site did not move"
 	assert_eq "$(changes '.sites | map(.registrations)' a b)" '[{"a":1,"b":2}]'
 }
 

@@ -84,8 +84,8 @@ test_promtool_accepts_the_metrics() {
 
 # shellcheck disable=SC2016
 test_hostile_text_stays_text() {
-	local bad=$'=1+1 </script><img src=x onerror=alert(1)><!-- @DATA@ "q\' \\ ;$(id) %s \e[31m\e]0;t\a\r\n\xc2\x9b\xff\xc0'
-	local shown='=1+1 </script><img src=x onerror=alert(1)><!-- @DATA@ "q'\'' \ ;$(id) %s \x1b[31m\x1b]0;t\x07\x0d\x0a\xc2\x9b\xff\xc0'
+	local bad=$'=1+1 </script><img src=x onerror=alert`1`><!-- @DATA@ "q\' \\ ;$HOME %s \e[31m\e]0;t\a\r\n\xc2\x9b\xff\xc0'
+	local shown='=1+1 </script><img src=x onerror=alert`1`><!-- @DATA@ "q'\'' \ ;$HOME %s \x1b[31m\x1b]0;t\x07\x0d\x0a\xc2\x9b\xff\xc0'
 	local format
 	needs promtool
 	make-trace plain ranks=3 calls=20
@@ -117,6 +117,22 @@ test_hostile_text_stays_text() {
 		'text h1, #tip b, #processes .detail dd code' 'count img, main script, #tip script'
 	assert_eq "$(jq -r 'select(length == 3) | unique[]' <<<"${seen[0]}")" "$shown"
 	assert_eq "${seen[1]}" 0
+}
+
+test_every_view_says_that_it_shows_one_of_two_runs() {
+	local format
+	make-trace trace run=old calls=20
+	make-trace trace run=new calls=20 start=60
+	for format in perfetto folded prometheus; do
+		assert_status 0 view "$format"
+		assert_grep 'Only run new is counted' stderr
+	done
+	assert_status 0 "$MRTRACE" top trace
+	assert_grep 'Only run new is counted' stdout
+	assert_status 0 "$MRTRACE" diff trace trace
+	assert_grep 'newest run new' stdout
+	browse 'text .notes'
+	assert_grep 'Only run new is counted' browsed
 }
 
 test_a_closed_pipe_is_quiet_and_a_full_disk_is_not() {

@@ -61,6 +61,15 @@ test_the_odd_ones_of_4096_ranks_stand_out() {
 	(($(stat -c %s report.html) < 1 << 20)) || fail "the page is too large for a ticket"
 }
 
+test_the_ranks_of_absent_hosts_do_not_fill_the_picture() {
+	make-trace all ranks=64 calls=4
+	mkdir trace
+	mv all/*-400[0-7]-* trace
+	browse 'count .cell' 'text .notes dd'
+	assert_eq "${seen[0]}" 8
+	assert_grep 'No trace of ranks 8-63' browsed
+}
+
 test_a_job_that_only_failed_has_a_page() {
 	make-trace trace calls=0 failing=0
 	browse 'value data#registrations, data#failures' 'count svg'

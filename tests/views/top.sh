@@ -22,16 +22,16 @@ open_terminal() {
 test_it_waits_for_a_job_follows_it_and_ends_with_it() {
 	"$MRTRACE" top --interval 50ms trace >frames &
 	local top=$!
-	await grep -q Waiting frames
+	await grep -q "trace does not exist yet" frames
 	traced MRTRACE_QUIET=1 client quiet alloc=host ibv_reg_mr:access=2 ibv_reg_mr \
 		repeat=3000 ibv_reg_mr ibv_dereg_mr sleep=20ms end &
 	await grep -qE '^Per second: [1-9][0-9.,]* registered .* [1-9][0-9.,]* deregistered' frames
 	kill "$(calls '.[0].pid')"
 	wait "$top"
-	assert_grep '1 process: 1 running' frames
+	assert_grep '1 process on .*: 1 running' frames
 	assert_grep '^Live 1 MiB, peak 2 MiB; .* 1 failure' frames
 	assert_grep '^ibv_reg_mr +EINVAL +1 ' frames
-	assert_grep '1 process: 1 cut-off' frames
+	assert_grep '1 process on .*: 1 cut-off' frames
 }
 
 test_a_hung_call_is_shown_with_its_age() {
@@ -48,7 +48,7 @@ test_many_ranks_fit_the_terminal_and_q_restores_it() {
 	open_terminal "$MRTRACE top trace"
 	await screen_has 'Per second'
 	await screen_has '^\.\.\. and [0-9]+ more'
-	assert_grep '200 processes' screen
+	assert_grep '200 of 200 ranks on 25 hosts' screen
 	assert_grep '^ibv_reg_mr +ENOMEM +1 +memlock-limit +rank 7' screen
 	terminal resize-window -x 100 -y 50
 	await screen_has '^rank 25 '

@@ -41,7 +41,7 @@ function rankTip(process) {
 // Rows are a power of two long, so that a host's ranks stay side by side, and start with a rank.
 function rankGrid(cells) {
   if (cells.length <= MOST_NAMED_CELLS) return h("div.cells.named", cells);
-  const columns = cells.length <= 256 ? 32 : cells.length <= 1024 ? 64 : 128;
+  const columns = cells.length <= 128 ? 32 : cells.length <= 1024 ? 64 : 128;
   const labelled = Math.max(columns, 2 ** Math.ceil(Math.log2(cells.length / 8)));
   const grid = h(columns > 64 ? "div.cells.dense" : "div.cells", cells.map((cell, i) =>
     [i % columns === 0 && h("span", i % labelled === 0 && cell.process.rank), cell]));
@@ -50,7 +50,8 @@ function rankGrid(cells) {
 
 // `reasons` holds {label, texts, tone}; a click on a cell calls `onPick` with its process.
 function ranksCard(processes, missingRanks, reasons, onPick) {
-  const missing = missingRanks.map((rank) => ({ rank, label: `rank ${rank}` }));
+  // The traces of a few of a job's hosts would be lost among the ranks that are elsewhere.
+  const missing = (missingRanks.length <= Math.max(processes.length, 8) ? missingRanks : []).map((rank) => ({ rank, label: `rank ${rank}` }));
   const cells = [...processes, ...missing]
     .sort((a, b) => (a.rank ?? 2 ** 31) - (b.rank ?? 2 ** 31))
     .map((process) => Object.assign(h("div"), { process }));
@@ -70,6 +71,7 @@ function ranksCard(processes, missingRanks, reasons, onPick) {
       if (kind === "heat") styled(cell, { "--heat": totals[name] / (highest || 1) });
       if (cells.length <= MOST_NAMED_CELLS) fill(cell, label, h("b", totals ? format(totals[name]) : "no trace"));
     }
+    grid.classList.toggle("rare", grid.querySelectorAll(".odd, .troubled, .missing").length < cells.length / 32);
     fill(legend, !isOverview && [key("usual", format(0)), key("heat", format(highest))],
       Object.entries(RANK_KINDS).map(([kind, text]) => kinds.has(kind) && key(kind, text)));
   }

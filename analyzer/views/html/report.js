@@ -1,6 +1,7 @@
 // Unpacks the data and lays out the page: the answer first, then pictures, then tables.
 
-const MOST_OPEN_FINDINGS = 3;
+const MOST_OPEN_FINDINGS = 2;
+const MOST_LISTED_FINDINGS = 5;
 
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -11,7 +12,8 @@ function heading(report) {
   const started = new Date(report.started_ns / 1e6).toISOString().slice(0, 19).replace("T", " ");
   return h("header",
     withAttributes(h("h1", report.command || "(no command line)"), { title: report.command }),
-    h("p", `${report.page.extent} · ${started} UTC, for ${duration(report.duration_ns)} · run ${report.run}`));
+    h("p", `${report.page.extent} · ${started} UTC, for ${duration(report.duration_ns)} · run ${report.run}`),
+    !isWell(report) && h("p", report.summary));
 }
 
 function findingCard(finding, place) {
@@ -28,13 +30,18 @@ function findingCard(finding, place) {
   return whole;
 }
 
-function findingCards({ findings, summary, notes }) {
-  const isWell = findings.every(({ severity }) => severity === "info");
+const isWell = ({ findings }) => findings.every(({ severity }) => severity === "info");
+
+function findingCards(report) {
+  const { findings, summary, notes } = report;
+  const cards = findings.map(findingCard);
+  const rest = cards.length > MOST_LISTED_FINDINGS + 1 ? cards.splice(MOST_LISTED_FINDINGS) : [];
   const verdict = findings.length ? "No errors or warnings" : "No findings";
   return [
-    isWell && h("div.card.finding.good", h("div", h("span.badge", verdict), h("h3", summary))),
-    findings.map(findingCard),
-    (!isWell || notes.length > 0) && h("div.card.notes", facts([["Paths", !isWell && summary], ["Notes", notes.join("\n")]])),
+    isWell(report) && h("div.card.finding.good", h("div", h("span.badge", verdict), h("h3", summary))),
+    cards,
+    rest.length > 0 && h("details.rest", h("summary.link", `${count(rest.length)} more findings`), rest),
+    notes.length > 0 && h("div.card.notes", facts(notes.map((note) => ["Note", note]))),
   ];
 }
 
@@ -52,13 +59,14 @@ function tiles({ totals, peak_is_exact }) {
 }
 
 // Why some cells of the rank picture are not grey, by whom it is about.
-function rankReasons({ failures, page }) {
+function rankReasons({ failures, findings, page }) {
   const reasons = new Map();
   const add = (label, tone, text) => {
     if (!reasons.has(label)) reasons.set(label, { label, tone, texts: new Set() });
     reasons.get(label).texts.add(text);
   };
   for (const { label, call, errno } of failures.slice(0, 3)) add(label, "error", `${call} failed with ${errno}`);
+  for (const { label } of findings.filter(({ id }) => id === "hung-call")) add(label, "error", "a call has not returned");
   for (const { label, text } of page.outliers) add(label, "warning", text);
   return [...reasons.values()];
 }

@@ -68,6 +68,9 @@ function timelineCard(timeline, titles, isPartial) {
     Object.keys(timeline.bytes).map((path) => h("span", pathLabel(path, titles))),
     timeline.first_failures.length > 0 && h("span", h("span.error.toned", "▲ "), "first failure of its kind"));
   new ResizeObserver(() => fill(plot, drawTimeline(timeline, titles, plot.clientWidth))).observe(plot);
-  const hint = [`0 is ${duration(timeline.start_ns)} into the job`, isPartial && "; not exact, since the trace lacks some calls"];
+  const hint = [
+    timeline.start_ns > timeline.step_ns && `from ${duration(timeline.start_ns)} into the job`,
+    isPartial && "not exact, since the trace lacks some calls",
+  ].filter(Boolean).join("; ");
   return card("Registered memory over time", hint, legend, plot);
 }
