@@ -88,7 +88,6 @@ test_sites_match_across_address_randomisation() {
 test_sites_match_after_a_rebuild_moves_their_lines() {
 	local side
 	needs cc
-	[[ ! $EMULATOR ]] || skip "cc builds for another architecture"
 	standins verbs
 	cat >job.c <<-'END'
 		#include <infiniband/verbs.h>

@@ -42,7 +42,7 @@ function rankTip(process) {
 function rankGrid(cells) {
   if (cells.length <= MOST_NAMED_CELLS) return h("div.cells.named", cells);
   const columns = cells.length <= 128 ? 32 : cells.length <= 1024 ? 64 : 128;
-  const labelled = Math.max(columns, 2 ** Math.ceil(Math.log2(cells.length / 8)));
+  const labelled = Math.max((columns * columns) / 32, 2 ** Math.ceil(Math.log2(cells.length / 8)));
   const grid = h(columns > 64 ? "div.cells.dense" : "div.cells", cells.map((cell, i) =>
     [i % columns === 0 && h("span", i % labelled === 0 && cell.process.rank), cell]));
   return styled(grid, { "--columns": columns });

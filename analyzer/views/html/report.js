@@ -52,7 +52,7 @@ function tiles({ totals, peak_is_exact }) {
     tile("", "Registrations", figure("registrations", count(totals.registrations)), figure("bytes", size(totals.bytes)), " in all"),
     tile(totals.failures ? ".error" : "", "Failures", figure("failures", count(totals.failures)),
       totals.injected ? `${count(totals.injected)} made by the policy` : `of ${counted(totals.calls, "call")}`),
-    tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at one time" : "not exact: calls are missing"),
+    tile("", "Peak", figure("peak_bytes", size(totals.peak_bytes)), peak_is_exact ? "registered at once" : "not exact: calls are missing"),
     tile("", "Deregistrations", figure("deregistrations", count(totals.deregistrations)), figure("release_ns", duration(totals.release_ns)), " in all"),
     tile("", "Not released", figure("live", count(totals.live)), "holding ", figure("live_bytes", size(totals.live_bytes))),
     tile("", "Time registering", figure("register_ns", duration(totals.register_ns)), `longest call ${duration(totals.longest_ns)}`));
