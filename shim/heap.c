@@ -52,7 +52,7 @@ static MRT_SELDOM void *map_pages(size_t size)
 	return pages == MAP_FAILED ? NULL : pages;
 }
 
-void *mrt_alloc(size_t size)
+void *mrt_alloc_dirty(size_t size)
 {
 	if (size > LARGEST_POOLED)
 		return map_pages(size);
@@ -62,7 +62,7 @@ void *mrt_alloc(size_t size)
 
 	if (block) {
 		free_lists[size / GRAIN] = block->next;
-		return memset(block, 0, size);
+		return block;
 	}
 	if (chunk_left < size) {
 		chunk = map_pages(CHUNK);
@@ -73,6 +73,13 @@ void *mrt_alloc(size_t size)
 	chunk += size;
 	chunk_left -= size;
 	return chunk - size;
+}
+
+void *mrt_alloc(size_t size)
+{
+	void *block = mrt_alloc_dirty(size);
+
+	return block && size <= LARGEST_POOLED ? memset(block, 0, size) : block;
 }
 
 void mrt_free(void *block, size_t size)
@@ -92,7 +99,7 @@ void mrt_free(void *block, size_t size)
 
 void *mrt_copy(const void *bytes, size_t size)
 {
-	void *copy = mrt_alloc(size);
+	void *copy = mrt_alloc_dirty(size);
 
 	return copy ? memcpy(copy, bytes, size) : NULL;
 }

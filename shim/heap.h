@@ -11,6 +11,8 @@
 
 /* Zeroed and aligned for any scalar, or NULL. */
 void *mrt_alloc(size_t size);
+/* The same, not zeroed. */
+void *mrt_alloc_dirty(size_t size);
 /* `size` is what was asked of mrt_alloc. NULL is ignored. */
 void mrt_free(void *block, size_t size);
 /* A copy that is freed by its size, or NULL. */

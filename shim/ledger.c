@@ -48,13 +48,15 @@ static void add_region(struct mrt_entry *region)
 
 struct mrt_entry *mrt_ledger_begin(const struct mrt_call *call, struct mrt_entry *region)
 {
-	struct mrt_entry *entry = mrt_alloc(sizeof(*entry));
+	struct mrt_entry *entry = mrt_alloc_dirty(sizeof(*entry));
 
 	mrt_ledger.calls++;
 	if (!entry)
 		return NULL;
 	entry->call = *call;
 	entry->call.rewrite_count = 0;
+	entry->region = NULL;
+	entry->stated = 0;
 	entry->link = &mrt_ledger.in_flight;
 	entry->next = mrt_ledger.in_flight;
 	if (entry->next)
