@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # The rows that need a GPU, and the file that carries them to a host without libunwind or LTTng.
 
+host_libraries=${LD_LIBRARY_PATH-} # real programs must not pick up those that came with LTTng
+
 pack() {
 	local root=$SCRATCH/pack programs tracepoints
 	cmake --build "$BUILD" --target test_programs >&2
@@ -27,7 +29,7 @@ unpack() {
 	tar -C "$BUILD" -xf "$1"
 	export PATH=$BUILD/lttng/bin:$PATH LTTNG_CONSUMERD64_BIN=$BUILD/lttng/bin/lttng-consumerd
 	export LTTNG_SESSION_CONFIG_XSD_PATH=$BUILD/lttng
-	export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$BUILD/lttng/lib
+	export LD_LIBRARY_PATH=${host_libraries:+$host_libraries:}$BUILD/lttng/lib
 }
 
 row_gpu() {
@@ -40,12 +42,12 @@ row_gpu() {
 time_once() {
 	local preload=
 	[[ $1 == plain ]] || preload=$SHIM
-	MRTRACE_DIR=$TRACE bench_measure 1 "$preload" "${@:2}" | cut -d ' ' -f 1
+	LD_LIBRARY_PATH=$host_libraries MRTRACE_DIR=$TRACE bench_measure 1 "$preload" "${@:2}" | cut -d ' ' -f 1
 }
 
 # Prints the time of the first of two ranks. The NIC is the stand-in.
 time_nccl() {
-	local settings=(LD_LIBRARY_PATH="$BUILD/tests/standins/verbs:${LD_LIBRARY_PATH-}" "${NCCL_SETTINGS[@]}")
+	local settings=(LD_LIBRARY_PATH="$BUILD/tests/standins/verbs:$host_libraries" "${NCCL_SETTINGS[@]}")
 	rm -f nccl.id
 	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host1 nccl-init 1 2 nccl.id >/dev/null &
 	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host0 nccl-init 0 2 nccl.id
