@@ -4,7 +4,7 @@
 host_libraries=${LD_LIBRARY_PATH-} # real programs must not pick up those that came with LTTng
 
 pack() {
-	local root=$SCRATCH/pack programs tracepoints
+	local root=$SCRATCH/pack programs
 	cmake --build "$BUILD" --target test_programs >&2
 	mkdir -p "$root"/{lib,tests/{bin,bench,standins},lttng/{bin,lib}}
 	cp -L "$BUILD/lib/libmrtrace.so" "$root/lib"
@@ -13,13 +13,12 @@ pack() {
 	cp -a "$BUILD/tests/standins/verbs" "$root/tests/standins"
 
 	mapfile -t programs < <(type -P lttng lttng-sessiond && find /usr/lib* -name lttng-consumerd)
-	tracepoints=$(pkg-config --variable=libdir lttng-ust)/liblttng-ust-tracepoint.so.1
 	cp "${programs[@]}" "$root/lttng/bin"
 	cp "$(find /usr/share/xml/lttng -name session.xsd)" "$root/lttng"
 	# The host has its own C and C++ runtimes.
 	ldd "${programs[@]}" "$BUILD/tests/bench/lib/libbench_textbook.so" |
 		awk '$2 == "=>" && $1 !~ /^lib(c|m|gcc_s|stdc\+\+)\.so/ { print $3 }' | sort -u |
-		xargs cp -t "$root/lttng/lib" "$tracepoints"
+		xargs cp -t "$root/lttng/lib"
 	tar -C "$root" -czf "$1" .
 }
 
@@ -49,8 +48,8 @@ time_once() {
 time_nccl() {
 	local settings=(LD_LIBRARY_PATH="$BUILD/tests/standins/verbs:$host_libraries" "${NCCL_SETTINGS[@]}")
 	rm -f nccl.id
-	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host1 nccl-init 1 2 nccl.id >/dev/null &
-	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host0 nccl-init 0 2 nccl.id
+	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host1 nccl-init 1 2 nccl.id /dev/null >/dev/null &
+	time_once "$1" env "${settings[@]}" NCCL_HOSTID=host0 nccl-init 0 2 nccl.id /dev/null
 	wait $!
 }
 
