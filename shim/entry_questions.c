@@ -51,7 +51,8 @@ MRT_EXPORT int access(const char *path, int mode)
 	int error = errno;
 	int result = real(path, mode);
 
-	if ((result && errno != ENOENT) || !is_peermem_file(path) || !mrt_rewrite_has_rules())
+	if ((result && errno != ENOENT && errno != EACCES) || !is_peermem_file(path) ||
+	    !mrt_rewrite_has_rules())
 		return result;
 
 	MRT_REQUEST(ACCESS, perform_access);

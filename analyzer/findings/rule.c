@@ -15,7 +15,7 @@ static void add_rescues(GPtrArray *found, struct job_process *process, const str
 
 		struct finding *finding =
 			finding_add(found, MRT_CAUSE_FALLBACK, process, NULL,
-				    "a registration failed, and the rule \"%s\" rescued it: %s",
+				    "a registration failed, and the rule \"%s\" rescued it %s",
 				    rule->text, mrt_reasons[outcome->reason].text);
 
 		finding_fix(finding,

@@ -82,7 +82,7 @@ enum mrt_action_class {
 	REASON(ODP_TRANSPORT,  "odp-transport",     false, "the device lacks on-demand paging for an operation that the job may use") \
 	REASON(ODP_ACCESS,     "odp-access",        false, "an on-demand region cannot have these access flags") \
 	REASON(NOT_PAGEABLE,   "not-pageable",      false, "the range is not all ordinary, mapped memory") \
-	REASON(UCX_DEVX,       "ucx-devx",          false, "DevX queue pairs, which UCX uses by default, cannot take page faults; take rcqp and dci out of UCX_IB_MLX5_DEVX_OBJECTS, or set UCX_IB_MLX5_DEVX=no") \
+	REASON(UCX_DEVX,       "ucx-devx",          false, "DevX queue pairs, which UCX uses by default, cannot take page faults; set UCX_IB_MLX5_DEVX_OBJECTS=dct,dcsrq or UCX_IB_MLX5_DEVX=no") \
 	REASON(IMPLICIT,       "implicit-odp",      false, "a key for the whole address space cannot be pinned") \
 	REASON(NCCL_ORDERING,  "nccl-ordering",     false, "NCCL keeps some regions strict on purpose; use NCCL_IB_PCI_RELAXED_ORDERING=1") \
 	REASON(UCX_ORDERING,   "ucx-ordering",      false, "UCX keeps some regions strict on purpose; use UCX_IB_PCI_RELAXED_ORDERING=try (on, in releases without try)") \

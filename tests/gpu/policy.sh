@@ -84,6 +84,9 @@ test_nccl_carries_on_without_gdrcopy() {
 
 test_nccl_carries_on_without_data_direct() {
 	standins mlx5
+	# Its init may well fail later on: the stand-in's path leads to no device.
+	nccl_job STANDIN_NIC=data-direct 2>/dev/null || true
+	assert_grep 'Data Direct DMA Interface is detected' nccl.0.log
 	nccl_under no-data-direct STANDIN_NIC=data-direct
 	refute_grep 'Data Direct DMA Interface is detected' nccl.0.log
 	assert_grep GDRDMA nccl.0.log

@@ -55,7 +55,7 @@ test_odp_stays_away_from_devx() {
 	declines ucx-devx odp alloc=host via=./libuct_ib.so.0 ibv_reg_mr
 	declines ucx-devx odp alloc=host mlx5dv_devx_umem_reg:length=4K ibv_reg_mr
 	UCX_IB_MLX5_DEVX_OBJECTS=dci,cq declines ucx-devx odp "${steps[@]}"
-	for setting in UCX_IB_MLX5_DEVX=no UCX_IB_MLX5_DEVX_OBJECTS=dct,cq; do
+	for setting in UCX_IB_MLX5_DEVX=no UCX_IB_MLX5_DEVX_OBJECTS=dct,dcsrq; do
 		assert_status 0 under odp STANDIN_NIC=odp $setting client "${steps[@]}"
 		assert_nic 'last.path' '"odp"'
 	done

@@ -26,6 +26,15 @@ rping_is_listening() {
 vm_test_data_arrives_through_rewritten_regions() {
 	rping_under relaxed-ordering
 	assert_calls 'map(.rewrite.outcome // empty) | unique' '["applied"]'
+}
+
+vm_test_rping_dies_of_a_low_soft_limit_unless_rescued() {
+	"${LOW_MEMLOCK[@]}" rping -s -a 192.0.2.1 -C 5 -S 60000 >unrescued 2>&1 &
+	await rping_is_listening
+	! "${LOW_MEMLOCK[@]}" rping -c -a 192.0.2.1 -C 5 -S 60000 2>>unrescued || fail "it survived"
+	assert_grep 'reg_mr failed' unrescued
+	kill $! 2>/dev/null || true
+	wait $! || true
 	rping_under rescue "${LOW_MEMLOCK[@]}"
 	assert_calls 'any(.rewrite.reason == "raised-memlock")'
 }
@@ -39,7 +48,12 @@ vm_test_odp_falls_back_on_a_device_without_it() {
 
 vm_test_open_mpi_is_rescued_from_a_low_soft_limit() {
 	local job=("${OPEN_MPI[@]}" "${LOW_MEMLOCK[@]}" exchange-openmpi)
-	! timeout 120 "${job[@]}" >unrescued 2>&1 || fail "the job did not die of its limit"
+	# Left alone, UCX tries again for ever.
+	"${job[@]}" >unrescued 2>&1 &
+	await grep -q 'ibv_reg_mr.*Cannot allocate memory' unrescued
+	kill $!
+	wait $! || true
+	refute_grep arrived unrescued
 	assert_status 0 "$MRTRACE" run -o trace --policy rescue -- "${job[@]}"
 	assert_eq "$(grep -c 'all messages arrived' stdout)" 2
 	assert_calls 'map(select(.rewrite.reason == "raised-memlock").rank) | sort' '[0,1]'

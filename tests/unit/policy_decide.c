@@ -208,6 +208,43 @@ static void a_covering_rule_lets_nothing_escape(void **state)
 	assert_true(covering > 0);
 }
 
+/* Once peermem is promised, some dmabuf rule takes each GPU pointer that is not failed on purpose.
+ */
+static void a_promise_of_peermem_is_kept(void **state)
+{
+	const struct mrt_call question = { .begin.call = MRT_CALL_ACCESS };
+	struct random random = random_start();
+	struct expectation expected[4];
+	int promises = 0;
+
+	for (int round = 0; round < POLICIES; round++) {
+		load_random(&random, expected, MRT_COUNT_OF(expected));
+
+		uint64_t own = mrt_rules_for_process(&policy, 1, "node1");
+		bool is_promised = false;
+
+		for (uint8_t i = mrt_policy_decide(&policy, own, &question, counts, rewrites); i--;)
+			is_promised |= rewrites[i].outcome == MRT_OUTCOME_APPLIED;
+		promises += is_promised;
+		for (int i = 0; is_promised && i < CALLS; i++) {
+			struct subject subject = make_subject(&random);
+			bool is_taken = false;
+
+			subject.call.begin.call = MRT_CALL_IBV_REG_MR_IOVA2;
+			subject.call.begin.memory = MRT_MEMORY_CUDA + i % 3;
+			subject.call.begin.marks = 0;
+			subject.rank = 1;
+			subject.host = "node1";
+			for (uint8_t j = decide(&subject); j--;)
+				is_taken |= rewrites[j].outcome == MRT_OUTCOME_APPLIED &&
+					    (rewrites[j].action == MRT_ACTION_DMABUF ||
+					     rewrites[j].action == MRT_ACTION_FAIL);
+			assert_true(is_taken);
+		}
+	}
+	assert_true(promises > 0);
+}
+
 static void patterns_agree_with_fnmatch(void **state)
 {
 	struct random random = random_start();
@@ -231,6 +268,7 @@ int main(void)
 		cmocka_unit_test(every_matching_rule_applies_in_order),
 		cmocka_unit_test(only_no_actions_touch_probes),
 		cmocka_unit_test(a_covering_rule_lets_nothing_escape),
+		cmocka_unit_test(a_promise_of_peermem_is_kept),
 		cmocka_unit_test(patterns_agree_with_fnmatch),
 	};
 
