@@ -11,9 +11,11 @@ class Registration(gdb.Breakpoint):
         frames, frame = [], gdb.newest_frame().older()
         while frame:
             place = frame.find_sal()
+            # qemu keeps its signal trampoline in no file.
+            program = frame.type() != gdb.SIGTRAMP_FRAME and gdb.current_progspace().filename
             if frame.type() != gdb.TAILCALL_FRAME:
                 frames.append({
-                    "module": gdb.solib_name(frame.pc()) or gdb.current_progspace().filename,
+                    "module": gdb.solib_name(frame.pc()) or program or None,
                     "function": frame.name(),
                     "file": place.symtab.filename if place.symtab else None,
                     "line": place.line or None,

@@ -12,8 +12,8 @@ under_gdb() {
 		return
 	fi
 	needs gdb-multiarch
-	# gdb 13 cannot read a signal frame that has SVE registers.
-	EMULATOR="$EMULATOR -cpu max,sve=off -g gdb.socket" plain stack_caller "$1" &
+	# Through qemu, gdb can follow neither signed return addresses nor a signal frame with SVE.
+	EMULATOR="$EMULATOR -cpu cortex-a72 -g gdb.socket" plain stack_caller "$1" &
 	await test -S gdb.socket
 	gdb-multiarch "${options[@]}" -ex "set sysroot ${EMULATOR##* }" \
 		-ex "set solib-search-path $LD_LIBRARY_PATH" -ex 'target remote gdb.socket' \
@@ -26,7 +26,7 @@ agrees_with_gdb() {
 	standins verbs
 	under_gdb "$1"
 	traced stack_caller "$1"
-	local name='def name: sub(".*/"; "");'
+	local name='def name: . // "none" | sub(".*/"; "");'
 	local frames='map(if (.module | name) == "stack_caller" and .file
 		then "\(.function | sub("[(<].*"; "") | sub(".*[ :]"; "")) \(.file | name):\(.line)"
 		else .module | name | sub("\\.so.*"; "") end) | join("\n")'
@@ -73,20 +73,21 @@ test_stack_ends_at_a_missing_or_wrong_unwind_table() {
 	assert_calls "$registrations | map(.[-2].function)" '["last_step","last_step"]'
 }
 
-modules="$registrations"'[0] | map(.module | select(test("plugin|stack_caller"))) | unique'
-
-test_modules_have_absolute_paths() {
+# modules_have_absolute_paths [LOADER]
+modules_have_absolute_paths() {
+	[[ ! $EMULATOR ]] || skip "the emulator runs programs only where they were built"
 	standins verbs
 	cp "$PROGRAMS/stack_caller" .
 	cp "$LIBRARIES/libstack_wide.so" plugin.so
-	traced ./stack_caller relative
-	assert_calls "$modules" "[\"$PWD/plugin.so\",\"$PWD/stack_caller\"]"
+	traced "$@" ./stack_caller relative
+	assert_calls "$registrations"'[0] | map(.module | select(test("plugin|stack_caller"))) | unique' \
+		"[\"$PWD/plugin.so\",\"$PWD/stack_caller\"]"
+}
+
+test_modules_opened_by_relative_paths() {
+	modules_have_absolute_paths
 }
 
 test_program_started_by_the_loader() {
-	standins verbs
-	cp "$PROGRAMS/stack_caller" .
-	cp "$LIBRARIES/libstack_wide.so" plugin.so
-	traced "$(readelf -p .interp stack_caller | grep -o '/.*')" ./stack_caller relative
-	assert_calls "$modules" "[\"$PWD/plugin.so\",\"$PWD/stack_caller\"]"
+	modules_have_absolute_paths "$(readelf -p .interp "$PROGRAMS/stack_caller" | grep -o '/.*')"
 }
