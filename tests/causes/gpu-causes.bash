@@ -61,8 +61,8 @@ dmabuf_range() {
 }
 
 fd_limit() {
-	explains fd-limit 'all 128 file descriptors .* of them by dma-bufs' \
-		prlimit --nofile=128: client quiet alloc=cuda repeat=130 export
+	explains fd-limit 'all 1,?024 file descriptors .* of them by dma-bufs' \
+		prlimit --nofile=1024: client quiet alloc=cuda repeat=1030 export
 }
 
 stale_registration() {

@@ -40,6 +40,7 @@ test_a_pending_cancellation_waits_for_the_program() {
 }
 
 test_cancellation_inside_the_library() {
+	[[ $SANITIZE != *address* ]] || skip "AddressSanitizer leaves cancelled frames poisoned"
 	unnoticed hazard cancel-inside pair=3
 	assert_calls 'map([.call, .length, .duration_ns != null])' "$(jq -cn '[["ibv_reg_mr", 1, true],
 		["ibv_reg_mr", 2, false], ["ibv_dereg_mr", 1, true],

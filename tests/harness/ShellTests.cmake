@@ -6,6 +6,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND MRTRACE_SANITIZE MATCHES "address|thread
 	string(SUBSTRING ${CMAKE_MATCH_0} 0 1 initial)
 	execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${initial}san.so
 		OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+	# By its soname, which is what the loader calls it when it is not preloaded.
+	file(REAL_PATH ${runtime} runtime)
+	string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" runtime ${runtime})
 endif()
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 file(CONFIGURE OUTPUT build.env CONTENT [[

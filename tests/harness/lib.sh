@@ -73,7 +73,7 @@ preloaded() {
 
 # plain [VAR=VALUE]... COMMAND...: without the shim.
 plain() {
-	preloaded "$SANITIZER_RUNTIME" "$@"
+	preloaded "" "$@"
 }
 
 # traced [VAR=VALUE]... COMMAND...: with the shim, into $TRACE.

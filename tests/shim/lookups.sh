@@ -15,7 +15,7 @@ test_unwrapped_names() {
 	standins verbs
 	asks client {next,default}={fopen:where=1,nothing,fopen@NO_1.0} load=libibverbs.so.1 \
 		symbol={ibv_get_device_list:where=1,fopen:where=1,nothing} default=ibv_get_device_list
-	assert_grep 'next ok fopen libc.so.6' stdout
+	assert_grep 'next ok fopen lib(c|[at]san)\.so' stdout
 	assert_grep 'undefined symbol: nothing' stdout
 }
 
@@ -82,6 +82,7 @@ test_other_preloads_before_and_after() {
 	cp "$LIBRARIES/libnext.so" second.so
 	local steps=(client-linked ibv_fork_init alloc=host ibv_reg_mr ibv_dereg_mr) order
 	local runtime=${PRELOAD%"$SHIM"}
+	export ASAN_OPTIONS=detect_odr_violation=0
 	preloaded "$runtime./first.so:./second.so" "${steps[@]}" >expected
 	assert_eq "$(grep -c 'so saw' expected)" 4
 	for order in "$SHIM:./first.so:./second.so" "./first.so:$SHIM:./second.so" \
