@@ -45,6 +45,11 @@ vm_test_newest_calls_of_current_rdma_core() {
 	assert_calls 'map(.call)' '["ibv_reg_mr","ibv_reg_mr_ex","ibv_dereg_mr","ibv_dereg_mr"]'
 }
 
+vm_test_the_library_is_closed_and_loaded_again() {
+	assert_unharmed client alloc=host ibv_reg_mr:length=1 ibv_dereg_mr unload ibv_reg_mr:length=2
+	assert_calls 'map([.length, .device])' '[[1,"rxe0"],[1,"rxe0"],[2,"rxe0"]]'
+}
+
 vm_test_live_regions_have_the_keys_of_the_kernel() {
 	traced client alloc=host ibv_reg_mr ibv_reg_mr_iova2:length=8K ibv_reg_mr_iova ibv_dereg_mr \
 		hang >stdout &

@@ -5,10 +5,11 @@ standins verbs cuda
 STEPS=(alloc=host ibv_reg_mr:length=12345 ibv_reg_mr:access=2 alloc=cuda export ibv_reg_dmabuf_mr
 	ibv_dereg_mr)
 
-# The events of calls as babeltrace2 prints them: their names, and their fields less enum labels.
+# The events of calls as babeltrace2 prints them: their names, and their fields in decimal.
 call_events() {
 	babeltrace2 "$1" | grep -oE '\b(begin|arguments|gpu|end|release|released): .*' |
-		sed -E 's/: .*\{ (.*) \}$/ \1/; s/\( "[^"]*" : container = ([0-9]+) \)/\1/g'
+		sed -E 's/: .*\{ (.*) \}$/ \1/; s/\( "[^"]*" : container = ([0-9]+) \)/\1/g' |
+		perl -pe 's/0x\w+/hex($&)/ge'
 }
 
 test_babeltrace2_prints_a_default_trace() {
@@ -45,7 +46,7 @@ vm_test_a_session_receives_the_events() {
 	assert_status 1 traced MRTRACE_OUTPUT=both client "${STEPS[@]}"
 	lttng stop
 	call_events trace >from-file
-	call_events session | sed -E 's/thread = [0-9]+, //' >from-session
+	call_events session | sed -E 's/(process|time|thread) = [0-9]+, //g' >from-session
 	assert_grep 'length = 12345' from-session
 	diff from-file from-session
 
