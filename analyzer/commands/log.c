@@ -116,7 +116,8 @@ static bool wait_for_more(struct listing *listing, const struct job *job)
 	if (listing->log.format == &log_text)
 		list_in_flight(listing, job, (uint64_t)(g_get_real_time() - LONG_CALL_US) * 1000);
 	flush(&listing->log);
-	return poll(&output, 1, FOLLOW_INTERVAL_MS) <= 0;
+	/* Each look opens every process's directory, often on a file system that the job shares. */
+	return poll(&output, 1, FOLLOW_INTERVAL_MS + (int)job->processes->len) <= 0;
 }
 
 static void list_job(struct listing *listing, struct job *job)

@@ -55,9 +55,6 @@ void process_free(struct job_process *process);
 /* Takes in a process, property, device, module, symbol or stack event. */
 void process_describe(struct job_process *process, const struct mrt_event *event);
 struct known_stack *process_stack(const struct job_process *process, uint32_t id);
-/* JOB_RUNNING, JOB_CUT_OFF if it is gone, or JOB_UNKNOWN if this host cannot tell. */
-enum job_state process_probe(const struct mrt_process_event *info, const char *host,
-			     const char *boot_id);
 
 /* assembly.c */
 void assembly_take(struct job_process *process, const struct mrt_event *event);

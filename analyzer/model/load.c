@@ -1,5 +1,6 @@
 /* Reads all processes side by side, so that the model sees the job in the order of time. */
 #include "model/assembly.h"
+#include "model/liveness.h"
 #include "model/loader.h"
 #include "model/runs.h"
 #include "util/terminal.h"
@@ -225,9 +226,7 @@ void job_read(struct job *job)
 		struct job_process *process = job->processes->pdata[i];
 		struct stream *stream = process->assembly->stream;
 
-		process->state =
-			process_probe(&process->info, process->properties[MRT_PROPERTY_HOST],
-				      process->properties[MRT_PROPERTY_BOOT_ID]);
+		process->state = liveness_of(&process->info, process->properties);
 		process->assembly->is_read_out = false;
 		process->assembly->is_alive = process->state == JOB_RUNNING;
 		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,

@@ -3,7 +3,7 @@
 
 #include "mrtrace/policy.h"
 
-enum { MOST_SETTINGS = 4096, MOST_JOB_RULES = 4096, START_TICKS_FIELD = 22 };
+enum { MOST_SETTINGS = 4096, MOST_JOB_RULES = 4096 };
 
 struct job_process *process_new(struct job *job, struct stream *stream)
 {
@@ -171,35 +171,4 @@ void process_describe(struct job_process *process, const struct mrt_event *event
 	default:
 		break;
 	}
-}
-
-static const char *this_boot_id(void)
-{
-	static char *id;
-
-	if (!id && g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, NULL, NULL))
-		g_strchomp(id);
-	return id ?: "";
-}
-
-enum job_state process_probe(const struct mrt_process_event *info, const char *host,
-			     const char *boot_id)
-{
-	/* A container shares the boot id but not the pids; it has a host name of its own. */
-	if (!g_str_equal(host, g_get_host_name()) || !g_str_equal(boot_id, this_boot_id()))
-		return JOB_UNKNOWN;
-
-	g_autofree char *path = g_strdup_printf("/proc/%u/stat", info->pid);
-	g_autofree char *line = NULL;
-
-	if (!g_file_get_contents(path, &line, NULL, NULL) || !strrchr(line, ')'))
-		return JOB_CUT_OFF;
-
-	/* The name, which is the second field, may hold spaces and brackets. */
-	g_auto(GStrv) fields = g_strsplit(strrchr(line, ')'), " ", 0);
-	bool is_same =
-		g_strv_length(fields) > START_TICKS_FIELD - 2 &&
-		g_ascii_strtoull(fields[START_TICKS_FIELD - 2], NULL, 10) == info->start_ticks;
-
-	return is_same && !strpbrk(fields[1], "ZX") ? JOB_RUNNING : JOB_CUT_OFF;
 }

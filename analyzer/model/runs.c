@@ -1,6 +1,7 @@
 #include "model/runs.h"
 
 #include "model/assembly.h"
+#include "model/liveness.h"
 #include "util/hash.h"
 
 struct candidate *candidate_new(struct job *job, struct stream *stream, bool is_live)
@@ -41,7 +42,6 @@ void candidate_free(void *candidate)
 /* The last moment at which the process is known to have lived. */
 static uint64_t end_of(struct candidate *candidate)
 {
-	const char *const *properties = candidate->properties;
 	struct mrt_event event;
 
 	if (candidate->process) {
@@ -59,8 +59,7 @@ static uint64_t end_of(struct candidate *candidate)
 		stream_rewind(candidate->stream);
 	}
 	if (!candidate->has_exited &&
-	    process_probe(&candidate->info, properties[MRT_PROPERTY_HOST],
-			  properties[MRT_PROPERTY_BOOT_ID]) == JOB_RUNNING)
+	    liveness_of(&candidate->info, candidate->properties) == JOB_RUNNING)
 		return UINT64_MAX;
 	return MAX(candidate->last_time, candidate->info.started);
 }

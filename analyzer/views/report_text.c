@@ -9,7 +9,7 @@
 #include "util/text.h"
 #include "views/report.h"
 
-enum { MOST_FULL_FINDINGS = 4, MOST_GROUPS = 8, MOST_ROWS = 10, LONGEST_COMMAND = 200 };
+enum { MOST_FULL_FINDINGS = 4, MOST_GROUPS = 8, MOST_ROWS = 10, LONGEST_COMMAND = 130 };
 
 static guint shown(const struct report *report, guint count, guint most)
 {
@@ -61,14 +61,9 @@ static void print_answer(FILE *out, const struct job *job)
 			   mrt_duration_word(totals->register_ns).text,
 			   mrt_duration_word(totals->longest_ns).text,
 			   mrt_duration_word(totals->release_ns).text);
-
-	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_PROCESSES | JOB_NOTES_ON_INPUT);
-
-	for (guint i = 0; i < notes->len; i++)
-		terminal_paragraph(out, STYLE_WARNING, "Note    ", "%s", (char *)notes->pdata[i]);
 }
 
-void report_print_finding(FILE *out, const struct finding *finding, bool in_full)
+static void print_finding_summary(FILE *out, const struct finding *finding)
 {
 	static const enum style styles[MRT_SEVERITY_COUNT] = { STYLE_BOLD, STYLE_WARNING,
 							       STYLE_ERROR };
@@ -78,6 +73,11 @@ void report_print_finding(FILE *out, const struct finding *finding, bool in_full
 	terminal_paragraph(out, styles[finding->severity], severity, "[%s] %s%s%s",
 			   mrt_causes[finding->cause].name, label, *label ? ": " : "",
 			   finding->summary);
+}
+
+void report_print_finding(FILE *out, const struct finding *finding, bool in_full)
+{
+	print_finding_summary(out, finding);
 	if (in_full && finding->stack && finding->stack->depth)
 		terminal_paragraph(out, STYLE_DIM, "  at    ", "%s",
 				   job_site_name(finding->stack->site));
@@ -93,19 +93,43 @@ void report_print_finding(FILE *out, const struct finding *finding, bool in_full
 	}
 }
 
+static void print_notes(FILE *out, const struct job *job)
+{
+	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_PROCESSES | JOB_NOTES_ON_INPUT);
+
+	if (notes->len)
+		fputc('\n', out);
+	for (guint i = 0; i < notes->len; i++)
+		terminal_paragraph(out, STYLE_WARNING, "Note    ", "%s", (char *)notes->pdata[i]);
+}
+
+/* Errors and warnings, then the notes, then what is only of interest. */
 static void print_findings(const struct report *report)
 {
-	const GPtrArray *findings = report->findings;
-	guint in_full = shown(report, findings->len, MOST_FULL_FINDINGS);
+	struct finding **findings = (struct finding **)report->findings->pdata;
+	guint count = report->findings->len;
+	guint in_full = shown(report, count, MOST_FULL_FINDINGS);
+	FILE *out = report->out;
+	guint next = 0;
 
-	if (!findings->len)
-		fprintf(report->out, "\n%sNo findings.%s\n",
-			terminal_style(report->out, STYLE_GOOD),
-			terminal_style(report->out, STYLE_PLAIN));
-	for (guint i = 0; i < findings->len; i++) {
-		fputc('\n', report->out);
-		report_print_finding(report->out, findings->pdata[i], i < in_full);
+	if (!count)
+		fprintf(out, "\n%sNo findings.%s\n", terminal_style(out, STYLE_GOOD),
+			terminal_style(out, STYLE_PLAIN));
+	for (; next < count && findings[next]->severity > MRT_SEVERITY_INFO; next++) {
+		fputc('\n', out);
+		report_print_finding(out, findings[next], next < in_full);
 	}
+	print_notes(out, report->job);
+	for (; next < in_full; next++) {
+		fputc('\n', out);
+		report_print_finding(out, findings[next], true);
+	}
+	if (next == count)
+		return;
+	fputc('\n', out);
+	for (; next < count; next++)
+		print_finding_summary(out, findings[next]);
+	fputs("--all shows their evidence and fixes\n", out);
 }
 
 static void add_usage_row(struct libscols_table *table, const char *label,

@@ -167,9 +167,11 @@ static int kill_self(struct state *state, struct step *step)
 	return raise(SIGKILL);
 }
 
-static int stop_self(struct state *state, struct step *step)
+static int await_file(struct state *state, struct step *step)
 {
-	return raise(SIGSTOP);
+	while (access(strchr(step->text, '=') + 1, F_OK) != 0)
+		usleep(10000);
+	return 0;
 }
 
 static int set_variable(struct state *state, struct step *step)
@@ -201,7 +203,7 @@ static const struct action process_actions[] = {
 	{ "sleep", sleep_for },
 	{ "hang", hang },
 	{ "kill", kill_self },
-	{ "stop", stop_self },
+	{ "await", await_file },
 	{ "setenv", set_variable },
 	{ "quiet", be_quiet },
 	{ "fds", count_entries },

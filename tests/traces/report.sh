@@ -44,6 +44,19 @@ test_a_killed_process_is_told_from_a_running_one() {
 	assert_grep 'killed' report.txt
 }
 
+test_a_process_in_a_container_is_seen_to_run() {
+	local container=(unshare --map-root-user --pid --mount-proc --kill-child)
+	"${container[@]}" true || skip "no pid namespace can be made here"
+	[[ ! $EMULATOR ]] || skip "the emulator cannot be started through unshare"
+	standins verbs
+	traced "${container[@]}" client alloc=host ibv_reg_mr await=go >out &
+	await grep -q 'ibv_reg_mr ok' out
+	assert_report '.processes[] | [.pid, .state]' '[1,"running"]'
+	touch go
+	wait
+}
+
+# shellcheck disable=SC2016 # the variables are jq's
 test_totals_equal_the_sums_over_the_log() {
 	make-trace "$TRACE" ranks=5 calls=60 gpu=1 failing=2
 	assert_report '.totals | [.registrations, .failures, .deregistrations, .bytes, .register_ns]' "$(calls '
