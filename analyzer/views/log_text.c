@@ -109,6 +109,10 @@ static void append_arguments(struct log *log, const struct mrt_call *call)
 	} else if (kind == MRT_KIND_RELEASE && !call->begin.addr && !call->begin.length &&
 		   !log_has_keys(call)) {
 		append_hex_argument(log, "handle=", call->arguments.target);
+	} else if (call->begin.call == MRT_CALL_ACCESS) {
+		begin_argument(log, "nvidia-peermem");
+	} else if (call->begin.call == MRT_CALL_CUDA_DEVICE_ATTRIBUTE) {
+		begin_argument(log, "DMA_BUF_SUPPORTED");
 	} else if (kind != MRT_KIND_QUESTION) {
 		append_hex_argument(log, "", call->begin.addr);
 		begin_argument(log, mrt_size_word(call->begin.length).text);

@@ -37,7 +37,7 @@ enum mrt_action_class {
 	ACTION(NO_ODP,           "no-odp",           FALLBACK, NO_ODP, \
 	       "tell the program that the NIC has no on-demand paging") \
 	ACTION(RESCUE,           "rescue",           RESCUE,   RESCUE, \
-	       "when a registration fails, try the safe alternatives for that failure") \
+	       "when a call fails, try the safe alternatives for that failure") \
 	ACTION(FAIL,             "fail",             INJECT,   FAIL, \
 	       "fail the call without making it") \
 	ACTION(DELAY,            "delay",            INJECT,   DELAY, \

@@ -15,7 +15,7 @@ void mrt_nearest_offer(struct mrt_nearest *nearest, const char *candidate);
 
 static inline char mrt_lower(char c)
 {
-	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
 #endif

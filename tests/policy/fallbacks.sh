@@ -51,6 +51,8 @@ test_a_denial_is_no_failure() {
 	assert_eq "$(<stderr)" ''
 	assert_report '[.totals.failures, (.findings | map(select(.severity != "info")))]' '[0,[]]'
 	assert_calls 'map(.rewrite.outcome) | unique' '["applied"]'
+	"$MRTRACE" log "$TRACE" >log.txt
+	assert_grep 'access\(nvidia-peermem\) = ENOENT' log.txt
 }
 
 test_a_dry_run_denies_nothing() {

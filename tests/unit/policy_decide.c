@@ -176,7 +176,7 @@ static void only_no_actions_touch_probes(void **state)
 	int answered = 0;
 
 	load("fail:errno=EIO:call=*; delay:time=1s:call=*; rescue; odp; pin; peermem; no-dmabuf");
-	for (uint8_t call = 0; call < MRT_CALL_COUNT; call++) {
+	for (int call = 0; call < MRT_CALL_COUNT; call++) {
 		probe.call.begin.call = call;
 		for (uint8_t i = decide(&probe); i--; answered++)
 			assert_int_equal(rewrites[i].action, MRT_ACTION_NO_DMABUF);
