@@ -25,6 +25,8 @@ struct libscols_table *table_new(FILE *out, const char *heading, ...)
 		struct libscols_column *column =
 			scols_table_new_column(table, flags ? heading + 1 : heading, 0, flags);
 
+		/* Text is printable already, and its escapes must not be escaped again. */
+		scols_column_set_safechars(column, "\\\n");
 		if (is_optional && width && width < USUAL_WIDTH)
 			scols_column_set_flags(column, SCOLS_FL_HIDDEN);
 		scols_cell_set_color(scols_column_get_header(column),
@@ -77,7 +79,6 @@ static void wrap_column(struct libscols_table *table, size_t index, size_t width
 	}
 	scols_free_iter(lines);
 	scols_column_set_wrapfunc(column, scols_wrapnl_chunksize, scols_wrapnl_nextchunk, NULL);
-	scols_column_set_safechars(column, "\n");
 }
 
 /* libsmartcols would break lines inside words. Columns that need less leave more to later ones. */

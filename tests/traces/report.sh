@@ -125,7 +125,7 @@ test_hostile_text_stays_text() {
 		"$MRTRACE" $command "$TRACE" >output 2>&1
 		iconv -f UTF-8 -t UTF-8 output >/dev/null
 		assert_grep 'x1b\[2J' output
-		refute_grep $'\e|^<b>|,"?=1' output
+		refute_grep $'\e|^<b>|,"?=1|x5c' output
 	done
 	assert_eq "$(report .command)" "=1+1,\"\\x1b[2J\\xff\\x0a<b>\\"
 	assert_eq "$(calls '.[0].stack[1].function')" "$(report .command)"
