@@ -67,3 +67,14 @@ test_delay_waits_and_is_not_called_slow() {
 	assert_rewrites 'ibv_reg_mr delay applied'
 	assert_report '.findings | map(select(.severity != "info"))' '[]'
 }
+
+# MSCCL++ links GDRCopy, and pins with FORCE_PCIE where it can.
+test_gdrcopy_as_mscclpp_drives_it() {
+	local steps=(STANDIN_GDR=pcie client-linked quiet alloc=cuda gdr_open gdr_pin_buffer_v2:flags=1 gdr_map
+		gdr_unmap gdr_unpin_buffer gdr_pin_buffer_v2:flags=1 gdr_close)
+	assert_status 0 under 'dmabuf; odp; relaxed-ordering; rescue' "${steps[@]}"
+	assert_calls 'map(.rewrites[].outcome) | [length, unique[]]' '[8,"declined"]'
+	assert_status 1 under fail:errno=ENOMEM:nth=2 "${steps[@]}"
+	assert_output 'gdr_pin_buffer_v2 ENOMEM'
+	assert_eq "$(grep -c gdr_pin_buffer_v2 standin.log)" 1
+}
