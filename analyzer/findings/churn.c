@@ -54,14 +54,17 @@ static void see(void *context, const struct job_call *release, const struct job_
 		if (set->keys[i] == key || set->counts[i] < set->counts[way])
 			way = i;
 
-	struct range *range = &table->ranges[set - table->sets][way];
-
+	/* Most ranges come once, and are spared the second cache miss. */
 	if (set->keys[way] != key || !set->counts[way]) {
 		set->keys[way] = key;
-		set->counts[way] = 0;
-		*range = (struct range){ region->process, region->stack, begin->length, 0 };
+		set->counts[way] = 1;
+		return;
 	}
-	set->counts[way]++;
+
+	struct range *range = &table->ranges[set - table->sets][way];
+
+	if (++set->counts[way] == 2)
+		*range = (struct range){ region->process, region->stack, begin->length, 0 };
 	range->ns += elapsed(region->call.began, region->call.ended) +
 		     elapsed(release->call.began, release->call.ended);
 }

@@ -73,6 +73,9 @@ static void add_call(GPtrArray *found, struct job_call *call)
 static void find(void *state, struct job_process *process, GPtrArray *found)
 {
 	(void)state;
+	/* The call may well have returned, with no room left to say so. */
+	if (process->state == JOB_STOPPED)
+		return;
 	for (guint i = 0; i < process->in_flight->len; i++)
 		add_call(found, process->in_flight->pdata[i]);
 }

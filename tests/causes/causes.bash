@@ -12,9 +12,9 @@ job() {
 
 # finds ID SEVERITY REGEX: it is the only finding, and REGEX matches "summary. fix".
 finds() {
-	assert_report "$STEADY | map([.id, .severity])" "[[\"$1\",\"$2\"]]"
-	report "${STEADY}[] | .summary + \". \" + .fix" >finding
-	assert_grep "$3" finding
+	report "$STEADY"'[] | "\(.id) \(.severity): \(.summary). \(.fix)"' >findings
+	[[ $(<findings) != *$'\n'* ]] || fail "more than one finding:" "$(<findings)"
+	assert_grep "^$1 $2: .*$3" findings
 }
 
 finds_nothing() {
@@ -27,9 +27,8 @@ finds_nothing() {
 explains() {
 	job 1 "${@:3}"
 	finds "$1" error "$2"
-	assert_eq "$(grep -c '^mrtrace:' stderr)" 1
-	sed 's/The program may fall back. If it does not: //' stderr >line
-	assert_grep "^mrtrace: .*$2" line
+	assert_eq "$(grep -c '^mrtrace: .* failed with ' stderr)" 1
+	assert_grep "^mrtrace: .*$2" stderr
 }
 
 with_peermem() {

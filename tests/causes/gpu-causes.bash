@@ -8,7 +8,7 @@ no_peermem() {
 		client alloc=cuda ibv_reg_mr
 	assert_report '.findings[0].policy' dmabuf:mem=cuda
 	explains unmapped-range 'EFAULT: (nothing is mapped|.* as after cudaFree)' \
-		client alloc=cuda free ibv_reg_mr
+		client device=0 alloc=cuda free ibv_reg_mr
 	with_peermem
 	explains unknown-failure 'EFAULT: the cause is unknown; ruled out: a missing peer-memory module' \
 		STANDIN_NIC='peermem errno=EFAULT' client alloc=cuda ibv_reg_mr

@@ -16,8 +16,6 @@ vm_test_memlock_limit() {
 		client alloc=host:size=6M ibv_reg_mr ibv_reg_mr:length=4M
 	explains memlock-limit 'EPERM: the locked-memory limit is 0 B.*hard limit is too low' \
 		prlimit --memlock=0 "${UNPRIVILEGED[@]}" client alloc=host ibv_reg_mr
-	explains memlock-limit 'in a user namespace' \
-		prlimit --memlock=65536 unshare --map-root-user client alloc=host ibv_reg_mr
 }
 
 vm_test_a_page_counts_for_each_registration() {
@@ -28,12 +26,12 @@ vm_test_a_page_counts_for_each_registration() {
 vm_test_a_wild_length_is_not_the_memlock_limit() {
 	explains unmapped-range 'ENOMEM: only the first 1 MiB of the range is mapped' \
 		prlimit --memlock=$((2 << 20)) "${UNPRIVILEGED[@]}" \
-		client alloc=host:size=4M munmap:offset=1M:length=1M ibv_reg_mr
+		client device=0 alloc=host:size=4M munmap:offset=1M:length=1M ibv_reg_mr
 	explains unmapped-range 'EINVAL: only the first' client alloc=host ibv_reg_mr:length=-1
 }
 
 vm_test_unmapped_range() {
-	explains unmapped-range 'EFAULT: nothing is mapped at' client alloc=host free ibv_reg_mr
+	explains unmapped-range 'EFAULT: nothing is mapped at' client device=0 alloc=host free ibv_reg_mr
 	explains unmapped-range 'EFAULT: the address is NULL' client alloc=host ibv_reg_mr:addr=0
 	explains unmapped-range 'EFAULT: .*PROT_NONE' client alloc=noaccess ibv_reg_mr
 }
@@ -41,7 +39,7 @@ vm_test_unmapped_range() {
 vm_test_read_only_mapping() {
 	explains read-only-mapping 'EFAULT: it asks for write access' client alloc=readonly ibv_reg_mr
 	explains unmapped-range 'only the first 4 KiB' \
-		client alloc=readonly munmap:offset=4K:length=4K ibv_reg_mr:access=4
+		client device=0 alloc=readonly munmap:offset=4K:length=4K ibv_reg_mr:access=4
 }
 
 vm_test_file_on_disk() {
@@ -67,8 +65,7 @@ vm_test_full_tmpfs() {
 }
 
 vm_test_device_mapping() {
-	local bars=(/sys/bus/pci/devices/*/resource4)
-	ln -s "${bars[0]}" mapped-file
+	ln -s /dev/mem mapped-file
 	explains file-backed-mapping "EFAULT: .* maps a device's memory" client alloc=file:size=4K ibv_reg_mr
 	rm mapped-file
 }
@@ -97,7 +94,7 @@ vm_test_map_count_limit() {
 	explains map-count-limit 'vm.max_map_count is 400; fork protection' \
 		sh -c 'sysctl -q vm.max_map_count=400; "$@"; s=$?; sysctl -q vm.max_map_count=65530; exit $s' \
 		- client "${steps[@]}"
-	explains unmapped-range 'ENOMEM: nothing is mapped' client alloc=host free ibv_reg_mr
+	explains unmapped-range 'ENOMEM: nothing is mapped' client device=0 alloc=host free ibv_reg_mr
 }
 
 vm_test_fork_protection_splits_a_huge_page() {

@@ -21,7 +21,8 @@ static int map_memory(struct state *state, const struct step *step)
 
 	if (!(state->kind->flags & MAP_ANONYMOUS)) {
 		fd = open("mapped-file", O_RDWR | O_CREAT, 0600);
-		if (fd < 0 || ftruncate(fd, (off_t)state->size))
+		/* It may be a link to a device, which has no size. */
+		if (fd < 0 || (ftruncate(fd, (off_t)state->size) && errno != EINVAL))
 			return errno;
 	}
 	state->buffer = mmap(NULL, state->size, state->kind->protection, state->kind->flags, fd, 0);
