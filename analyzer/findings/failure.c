@@ -82,7 +82,7 @@ static void add_memlock_details(struct finding *finding, const struct job_call *
 }
 
 /* NCCL's buffers are the user's to size, but its errors do not say so. */
-static void note_nccl_buffer_size(struct finding *finding, const struct job_call *example)
+static void blame_nccl_buffer_size(struct finding *finding, const struct job_call *example)
 {
 	const char *setting = job_process_setting(example->process, "NCCL_BUFFSIZE");
 	uint64_t size = setting ? g_ascii_strtoull(setting, NULL, 0) : 0;
@@ -161,10 +161,14 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 	struct finding *finding = finding_add(found, diagnosis.cause, tally->process, tally->stack,
 					      "%s: %s", diagnosis.what, diagnosis.why);
 
+	if (example && diagnosis.cause != MRT_CAUSE_INJECTED_FAILURE)
+		blame_nccl_buffer_size(finding, example);
 	finding_fix(finding, "%s", diagnosis.fix);
 	finding->policy = g_strdup(diagnosis.policy);
 	finding->count = tally->counts.count;
-	finding->spans_sites = is_general[diagnosis.cause];
+	/* Unknown failures are told apart by call and error: ranks meet one at different sites. */
+	finding->spans_sites =
+		is_general[diagnosis.cause] || diagnosis.cause == MRT_CAUSE_UNKNOWN_FAILURE;
 	if (diagnosis.cause == MRT_CAUSE_NO_PEERMEM)
 		finding_note(finding, "if modprobe says \"Invalid argument\", the module was built "
 				      "without OFED: reinstall the GPU driver after it");
@@ -176,7 +180,6 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 		note_request(finding, example);
 		if (diagnosis.cause == MRT_CAUSE_MEMLOCK_LIMIT)
 			add_memlock_details(finding, example);
-		note_nccl_buffer_size(finding, example);
 	}
 	soften(finding, tally, &recovery);
 }

@@ -122,7 +122,7 @@ static void *watch(struct job *job)
 }
 
 static void add_leaks(GPtrArray *found, struct job_process *process, const GArray *leaks,
-		      uint64_t now, const char *ending)
+		      uint64_t now, bool were_released)
 {
 	for (guint i = 0; i < leaks->len; i++) {
 		const struct growth *leak = &g_array_index(leaks, struct growth, i);
@@ -137,7 +137,14 @@ static void add_leaks(GPtrArray *found, struct job_process *process, const GArra
 			     "%s, %s and %s of them date from the first one, two and three "
 			     "quarters of that time; %s",
 			     text_count(made[0]).text, text_count(made[0] + made[1]).text,
-			     text_count(made[0] + made[1] + made[2]).text, ending);
+			     text_count(made[0] + made[1] + made[2]).text,
+			     were_released ? "they were released only at the end"
+					   : "none was released");
+		/* A short job may do little but set up its connections and fill its caches. */
+		if (elapsed(leak->oldest, now) < 60 * SECOND &&
+		    (were_released ||
+		     finding_stack_has(leak->stack, (const char *[]){ "libnccl", NULL })))
+			finding->severity = MRT_SEVERITY_INFO;
 		if (finding_stack_is_cached(leak->stack))
 			finding_fix(finding, "Reuse buffers, or bound the registration cache: "
 					     "UCX_RCACHE_MAX_REGIONS, UCX_RCACHE_MAX_SIZE, "
@@ -155,11 +162,10 @@ static void find(void *histories, struct job_process *process, GPtrArray *found)
 	g_autoptr(GArray) at_end = census(process, process->last_time);
 
 	if (at_end->len)
-		add_leaks(found, process, at_end, process->last_time, "none was released");
+		add_leaks(found, process, at_end, process->last_time, false);
 	else if (history->at_peak && elapsed(history->counted_at, process->last_time) <
 					     elapsed(first_use(process), process->last_time) / 10)
-		add_leaks(found, process, history->at_peak, history->counted_at,
-			  "they were released only at the end");
+		add_leaks(found, process, history->at_peak, history->counted_at, true);
 }
 
 const struct detector leak_detector = {

@@ -17,6 +17,14 @@ test_nic_limit() {
 		STANDIN_NIC='max_mr=3 errno=ENOMEM' client alloc=host:size=4K ibv_reg_mr
 }
 
+test_an_unknown_failure_names_what_is_left_to_suspect() {
+	explains unknown-failure 'holds 1200 regions.*UCX_RCACHE_MAX_REGIONS' client quiet \
+		alloc=host:size=4K repeat=1200 ibv_reg_mr end setenv=STANDIN_NIC=errno=ENOMEM ibv_reg_mr
+	cp "$LIBRARIES/libvia.so" libnccl.so.2
+	job 1 STANDIN_NIC=errno=ENOMEM NCCL_BUFFSIZE=8388608 client alloc=host:size=9M via=./libnccl.so.2 ibv_reg_mr
+	finds unknown-failure error 'NCCL_BUFFSIZE=8388608 .* 8 MiB: try unsetting it'
+}
+
 test_the_memlock_limit_strikes_at_queues() {
 	local call
 	for call in ibv_create_{cq,qp,srq}{,_ex}; do
@@ -82,6 +90,8 @@ test_the_odd_rank() {
 test_leak() {
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms
 	finds leak warning 'grew all through the run, to 400'
+	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms end repeat=400 ibv_dereg_mr
+	finds leak info 'grew all through the run'
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr end sleep=2s
 	finds_nothing
 }
