@@ -164,6 +164,8 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 	if (example && diagnosis.cause != MRT_CAUSE_INJECTED_FAILURE)
 		blame_nccl_buffer_size(finding, example);
 	finding_fix(finding, "%s", diagnosis.fix);
+	if (diagnosis.cause != MRT_CAUSE_INJECTED_FAILURE)
+		finding->severity = MRT_SEVERITY_ERROR;
 	finding->policy = g_strdup(diagnosis.policy);
 	finding->count = tally->counts.count;
 	/* Unknown failures are told apart by call and error: ranks meet one at different sites. */

@@ -16,7 +16,7 @@ static bool is_always_calling(const struct job_process *process)
 {
 	const struct job_totals *totals = &process->totals;
 
-	return totals->calls > 1000 &&
+	return totals->calls > 100 &&
 	       percent_of_lifetime(process, totals->register_ns + totals->release_ns) > 1;
 }
 

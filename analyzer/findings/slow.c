@@ -54,13 +54,22 @@ static void fix_slowness(struct finding *finding, const struct job_tally *tally)
 	} else if (tally->counts.path == MRT_PATH_PINNED &&
 		   tally->counts.bytes / tally->counts.count >= 16 * MIB) {
 		finding_fix(finding,
-			    "Use huge pages, and touch the buffer from several threads before "
-			    "registering it: the call faults it in on one");
+			    "%s the buffer from several threads before registering it: the call "
+			    "faults it in on one",
+			    pages && pages->small_bytes < tally->example->call.begin.length / 2
+				    ? "Touch"
+				    : "Use huge pages, and touch");
 	} else {
 		finding_fix(finding,
 			    "Register once, at the start. Look in dmesg for a slow driver or "
 			    "firmware, and for a host that is short of memory");
 	}
+}
+
+/* A second or two at start-up is what a healthy job takes on a busy host. */
+static bool is_costly(uint64_t ns, double percent)
+{
+	return ns >= (percent >= 50 ? 1 : percent >= 1 ? 10 : 60) * SECOND;
 }
 
 static void add_slow(GPtrArray *found, const struct job_tally *tally)
@@ -87,7 +96,7 @@ static void add_slow(GPtrArray *found, const struct job_tally *tally)
 		finding_note(finding, "%.2f s for each GiB of %s memory",
 			     (double)counts->total_ns / 1e9 / ((double)counts->bytes / (1 << 30)),
 			     mrt_memory_names[counts->memory]);
-	if (counts->total_ns < SECOND || (share < 1 && counts->total_ns < 30 * SECOND))
+	if (!is_costly(counts->total_ns, share))
 		finding->severity = MRT_SEVERITY_INFO;
 	fix_slowness(finding, tally);
 	finding->count = counts->count;

@@ -104,10 +104,10 @@ test_churn() {
 }
 
 test_slow_registration_and_small_pages() {
-	job 0 STANDIN_NIC=delay=1.1s client alloc=host:size=256M ibv_reg_mr
+	job 0 STANDIN_NIC=delay=2s client alloc=host:size=256M ibv_reg_mr
 	assert_report '.findings | map([.id, .severity])' '[["slow-registration","warning"],["small-pages","info"]]'
-	job 0 STANDIN_NIC=delay=1.1s client alloc=host ibv_reg_mr
-	assert_report '.findings | map(.id)' '["slow-registration"]'
+	job 0 STANDIN_NIC=delay=0.2s client alloc=host ibv_reg_mr sleep=1s
+	assert_report '.findings | map([.id, .severity])' '[["slow-registration","info"]]'
 }
 
 is_in_a_call() {
