@@ -99,6 +99,7 @@ static void add_slow(GPtrArray *found, const struct job_tally *tally)
 	if (!is_costly(counts->total_ns, share))
 		finding->severity = MRT_SEVERITY_INFO;
 	fix_slowness(finding, tally);
+	finding->spans_sites = finding->severity == MRT_SEVERITY_INFO;
 	finding->count = counts->count;
 	finding->weight = counts->total_ns;
 }

@@ -105,17 +105,17 @@ static void examine_file(struct scan *scan, const struct mapping *mapping)
 	uint64_t page = scan->evidence->page_size;
 	uint64_t size = (file.stx_size + page - 1) / page * page;
 	uint64_t file_end = mapping->start + (size > mapping->offset ? size - mapping->offset : 0);
+	bool is_short = is_found && file_end < scan->next;
 
 	if ((is_found && !S_ISREG(file.stx_mode)) || !find_file_system(mapping->path, &system) ||
-	    system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC) {
+	    system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC ||
+	    (system.f_type == HUGETLBFS_MAGIC && !is_short)) {
 		scan->needs_details = true;
 	} else if (is_found && file.stx_attributes & ATTRIBUTE_DAX) {
 		note_fault(scan, MRT_FACT_DAX_FILE, scan->from);
-	} else if (is_found && file_end < scan->next) {
+	} else if (is_short) {
 		note_fault(scan, MRT_FACT_PAST_FILE_END,
 			   file_end > scan->from ? file_end : scan->from);
-	} else if (system.f_type == HUGETLBFS_MAGIC) {
-		scan->needs_details = true;
 	} else if (system.f_type == TMPFS_MAGIC) {
 		if (system.f_blocks && !system.f_bavail)
 			note_fault(scan, MRT_FACT_TMPFS_FULL, scan->from);

@@ -60,6 +60,14 @@ test_a_flood_of_failures_is_one_finding() {
 	assert_report '.findings[0].count' 20000
 }
 
+test_findings_outlast_dropped_calls() {
+	job 1 MRTRACE_MAX_SIZE=1M STANDIN_NIC=unchecked client quiet alloc=host ibv_reg_mr:access=2 \
+		ibv_reg_dmabuf_mr:fd=99:fd_offset=0:length=4K ibv_reg_mr:length=4K \
+		alloc=host:size=4K repeat=30000 ibv_reg_mr ibv_dereg_mr
+	assert_calls 'length < 30000'
+	assert_report "$STEADY | map(.id) | sort" '["bad-access-flags","churn","fallback"]'
+}
+
 test_an_injected_failure_blames_nothing_else() {
 	job 1 MRTRACE_POLICY=fail:errno=ENOMEM "${LIMITED[@]}" client alloc=host ibv_reg_mr
 	finds injected-failure info 'the policy injected this failure'

@@ -91,6 +91,7 @@ vm_test_what_the_device_lacks() {
 vm_test_map_count_limit() {
 	local steps=(quiet alloc=host:size=8M ibv_reg_mr:length=4K:offset={8..2400..8}K)
 	with_fork_protection
+	# shellcheck disable=SC2016 # for the inner shell
 	explains map-count-limit 'vm.max_map_count is 400; fork protection' \
 		sh -c 'sysctl -q vm.max_map_count=400; "$@"; s=$?; sysctl -q vm.max_map_count=65530; exit $s' \
 		- client "${steps[@]}"

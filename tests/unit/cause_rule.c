@@ -56,7 +56,7 @@ static void draw(struct random *random, struct sample *sample)
 	*sample = (struct sample){ 0 };
 #define DRAW(type, name) sample->evidence.name = (MRT_TYPE_##type)any_number(random);
 	MRT_FIELDS_evidence(DRAW);
-	sample->evidence.seen = some_bits(random, 2) | some_bits(random, 2);
+	sample->evidence.seen = ~some_bits(random, 4);
 	sample->evidence.facts = some_bits(random, 6);
 	sample->evidence.traits = some_bits(random, 3);
 	if (!random_one_in(random, 8))
@@ -189,7 +189,16 @@ static void memlock_is_blamed_exactly_when_the_kernel_would_refuse(void **state)
 	}
 }
 
-/* No test can provoke these: they need persistent memory, and a NIC with memory windows. */
+static void a_low_hard_limit_is_raised_where_the_job_was_launched(void **state)
+{
+	(void)state;
+	assert_non_null(strstr(mrt_memlock_fix(0, 1, 2), "limits.conf"));
+	assert_non_null(strstr(mrt_memlock_fix(MRT_TRAIT_CONTAINER, 1, 2), "--ulimit memlock=-1"));
+	assert_non_null(
+		strstr(mrt_memlock_fix(MRT_TRAIT_CONTAINER | MRT_TRAIT_SLURM, 1, 2), "slurmd"));
+}
+
+/* No other test has these: they need persistent memory, and a client with memory windows. */
 static void dax_and_busy_regions_are_told_from_their_look_alikes(void **state)
 {
 	struct mrt_evidence_event evidence = { .seen = MRT_SEEN_RANGE, .facts = MRT_FACT_DAX_FILE };
@@ -235,6 +244,7 @@ int main(void)
 		cmocka_unit_test(a_memlock_fix_is_one_that_works),
 		cmocka_unit_test(a_suggested_policy_parses),
 		cmocka_unit_test(memlock_is_blamed_exactly_when_the_kernel_would_refuse),
+		cmocka_unit_test(a_low_hard_limit_is_raised_where_the_job_was_launched),
 		cmocka_unit_test(dax_and_busy_regions_are_told_from_their_look_alikes),
 		cmocka_unit_test(the_samples_reach_every_cause_that_needs_evidence),
 	};
