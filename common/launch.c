@@ -30,12 +30,9 @@ static const struct launcher launchers[] = {
  * allocation only the ranks on other hosts are in a Slurm step. torchrun's default id is "none".
  */
 static const char *const job_variables[][2] = {
-	{ "PMIX_NAMESPACE" },
-	{ "OMPI_MCA_ess_base_jobid" },
-	{ "PMI_KVSNAME" },
-	{ "SLURM_JOB_ID", "SLURM_STEP_ID" },
-	{ "TORCHELASTIC_RUN_ID" },
-	{ "PMI_JOBID" },
+	{ "PMIX_NAMESPACE" },	   { "OMPI_MCA_ess_base_jobid" },
+	{ "PMI_KVSNAME" },	   { "SLURM_JOB_ID", "SLURM_STEP_ID" },
+	{ "TORCHELASTIC_RUN_ID" }, { "PMI_JOBID" },
 };
 
 static const char *variable(const char *name)

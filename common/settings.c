@@ -71,7 +71,8 @@ void mrt_settings_read(struct mrt_settings *settings)
 		settings->problem = "MRTRACE_MAX_SIZE is below the smallest size (1M is used)";
 	}
 	if (output == REFUSED)
-		settings->problem = "MRTRACE_OUTPUT is not file, lttng, both or none (file is used)";
+		settings->problem =
+			"MRTRACE_OUTPUT is not file, lttng, both or none (file is used)";
 	if (quiet == REFUSED)
 		settings->problem = "MRTRACE_QUIET is not 0 or 1 (0 is used)";
 	if (dry_run == REFUSED)

@@ -1,4 +1,5 @@
-/* Why a call failed, or was slow. Called without the lock, before the call returns to the program. */
+/* Why a call failed, or was slow. Called without the lock, before the call returns to the program.
+ */
 #ifndef SHIM_EXPLAIN_H
 #define SHIM_EXPLAIN_H
 

@@ -82,7 +82,8 @@ void *mrt_exports_find(const struct mrt_exports *exports, const char *name)
 
 	for (const char *c = name; *c; c++)
 		hash = hash * 33 + (uint8_t)*c;
-	for (uint32_t i = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0; i; i++) {
+	for (uint32_t i = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0; i;
+	     i++) {
 		uint32_t link = table.chains[i - table.first_symbol];
 
 		if ((link | 1) == (hash | 1))

@@ -1,4 +1,5 @@
-/* A call on its way through the shim. Every entry point fills one in and hands it to the pipeline. */
+/* A call on its way through the shim. Every entry point fills one in and hands it to the pipeline.
+ */
 #ifndef SHIM_REQUEST_H
 #define SHIM_REQUEST_H
 

@@ -1,4 +1,5 @@
-/* Names and units, as the shim's messages and the tool both print and read them. Needs only libc. */
+/* Names and units, as the shim's messages and the tool both print and read them. Needs only libc.
+ */
 #ifndef MRTRACE_TEXT_H
 #define MRTRACE_TEXT_H
 
