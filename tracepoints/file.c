@@ -41,7 +41,6 @@ static struct writer {
 	size_t packet_size;
 	uint64_t segment_size;
 	uint64_t total_size;
-	uint64_t size_limit; /* RLIMIT_FSIZE */
 } file;
 
 static union {
@@ -142,8 +141,8 @@ static int append(int fd, const struct iovec *parts, int count, size_t size)
 
 		file.total_size -= freed > 0 ? (uint64_t)freed : 0;
 	}
-	/* Past the limit the kernel would send SIGXFSZ. */
-	if (file.segment_size + size > file.size_limit)
+	/* Past the limit, which the program may lower at any time, the kernel sends SIGXFSZ. */
+	if (file.segment_size + size > soft_limit(RLIMIT_FSIZE))
 		return -EFBIG;
 
 	ssize_t written = TEMP_FAILURE_RETRY(pwritev(fd, parts, count, (off_t)file.segment_size));
@@ -194,7 +193,6 @@ static int map_packet(int fd)
 	for (size_t filled = 0; filled < size; filled += sizeof(buffer))
 		parts[count++] = (struct iovec){ &buffer, sizeof(buffer) };
 	parts[1].iov_len -= sizeof(header);
-	file.size_limit = soft_limit(RLIMIT_FSIZE);
 
 	int error = append(fd, parts, count, size);
 
@@ -280,7 +278,6 @@ static int create_segment(void)
 	const struct mrt_file_options *options = &file.options;
 	int error = 0;
 
-	file.size_limit = soft_limit(RLIMIT_FSIZE);
 	if (!file.has_directory)
 		error = mrt_directory_make(options->parent, options->is_parent_chosen,
 					   options->name);

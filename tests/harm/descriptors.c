@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -76,6 +77,11 @@ static void check_own_files(size_t unused)
 	}
 }
 
+static void limit_file_size(size_t bytes)
+{
+	REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ bytes, bytes }) == 0);
+}
+
 static void use_up_descriptors(size_t unused)
 {
 	while (dup(STDOUT_FILENO) >= 0)
@@ -117,6 +123,7 @@ const struct hazard descriptor_hazards[] = {
 	{ "reuse-all", reuse_every_descriptor },
 	{ "close-all", close_every_descriptor },
 	{ "check-files", check_own_files },
+	{ "limit-files", limit_file_size },
 	{ "use-up-descriptors", use_up_descriptors },
 	{ "no-mmap", refuse_mmap },
 	{ "no-fallocate", refuse_fallocate },

@@ -70,6 +70,12 @@ test_a_low_limit_on_file_size() {
 	traced prlimit --fsize=0 hazard pair=1 2>stderr | grep -q 'pair=1 done'
 }
 
+test_the_program_lowers_its_limit_on_file_size() {
+	needs_native
+	goes_on 'File too large' hazard pair=1 limit-files=1024 "$CHURN"
+	goes_on 'File too large' hazard no-mmap pair=1 limit-files=1024 "$CHURN"
+}
+
 test_a_low_limit_on_descriptors() {
 	needs_native
 	unnoticed "$SMALL" prlimit --nofile=16 hazard "$CHURN"
@@ -151,7 +157,7 @@ vm_test_a_link_of_another_user_in_a_shared_directory() {
 vm_test_equal_pids_share_a_directory() {
 	local host length=0
 	for host in one two two; do
-		traced unshare --pid --uts --fork --mount-proc sh -c \
+		traced MRTRACE_RUN_ID=one-job unshare --pid --uts --fork --mount-proc sh -c \
 			"hostname $host && exec hazard pair=$((++length))" >/dev/null
 	done
 	assert_report '.processes | map([.host, .pid]) | sort' '[["one",1],["two",1],["two",1]]'
