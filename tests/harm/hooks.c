@@ -1,4 +1,4 @@
-/* UCX's memory hooks, used as its registration cache does: unmapping releases a region. */
+/* Calls from the callbacks of others: UCX's memory hooks, and the loader with its lock held. */
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -12,6 +12,7 @@ typedef void ucm_callback(int event, void *details, void *argument);
 static struct ibv_mr *volatile cached;
 static volatile size_t events;
 
+/* As in UCX's registration cache, unmapping releases a region. */
 static void on_event(int event, void *details, void *argument)
 {
 	struct ibv_mr *region = cached;
@@ -49,9 +50,20 @@ static void print_events(size_t unused)
 	printf("%zu memory events\n", events);
 }
 
+/* Its constructor and its destructor register memory. */
+static void reload_plugin(size_t times)
+{
+	while (times--) {
+		void *plugin = dlopen("libhazard-early.so", RTLD_NOW);
+
+		REQUIRE(plugin && dlclose(plugin) == 0);
+	}
+}
+
 const struct hazard hook_hazards[] = {
 	{ "ucx-hooks", install_hooks },
 	{ "unmap", release_by_unmapping },
 	{ "events", print_events },
+	{ "reload-plugin", reload_plugin },
 	{ 0 },
 };

@@ -22,6 +22,13 @@ test_inline_calls_after_the_library_is_loaded_again() {
 	assert_totals 2 2 0
 }
 
+# A shim that waited for the loader with its own lock held would hang here.
+test_plugins_come_and_go_while_threads_are_calling() {
+	needs_native
+	unnoticed "$SMALL" timeout 120 hazard busy-threads=2 reload-plugin=100
+	assert_report '.totals | .registrations > 200 and .failures == 0 and .live <= 2'
+}
+
 # Such a plug-in binds past the shim. What the program itself calls is still seen.
 test_deepbind() {
 	needs_no_sanitizer
