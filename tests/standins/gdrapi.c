@@ -1,6 +1,7 @@
 /* libgdrapi and the refusals of gdrdrv. It calls itself through the PLT where the real one does. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
 
@@ -117,4 +118,32 @@ void gdr_runtime_get_version(int *major, int *minor)
 {
 	*major = 2;
 	*minor = 6;
+}
+
+int gdr_driver_get_version(struct gdr *gdr, int *major, int *minor)
+{
+	gdr_runtime_get_version(major, minor);
+	return 0;
+}
+
+int gdr_get_info(struct gdr *gdr, gdr_mh_t handle, struct gdr_info *info)
+{
+	const struct pin *pin = (struct pin *)handle.h;
+
+	info->va = pin->addr / GPU_PAGE * GPU_PAGE;
+	info->mapped_size = (pin->addr + pin->size + GPU_PAGE - 1) / GPU_PAGE * GPU_PAGE - info->va;
+	info->page_size = GPU_PAGE;
+	return 0;
+}
+
+int gdr_copy_to_mapping(gdr_mh_t handle, void *mapping, const void *host, size_t size)
+{
+	memcpy(mapping, host, size);
+	return 0;
+}
+
+int gdr_copy_from_mapping(gdr_mh_t handle, void *host, const void *mapping, size_t size)
+{
+	memcpy(host, mapping, size);
+	return 0;
 }

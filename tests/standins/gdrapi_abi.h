@@ -22,4 +22,16 @@ int gdr_map_v2(struct gdr *gdr, gdr_mh_t handle, void **va, size_t size, int fla
 int gdr_unmap(struct gdr *gdr, gdr_mh_t handle, void *va, size_t size);
 void gdr_runtime_get_version(int *major, int *minor);
 
+/* NCCL does not use the library unless it has these too. */
+struct gdr_info {
+	uint64_t va;
+	uint64_t mapped_size;
+	uint32_t page_size;
+};
+
+int gdr_get_info(struct gdr *gdr, gdr_mh_t handle, struct gdr_info *info);
+int gdr_driver_get_version(struct gdr *gdr, int *major, int *minor);
+int gdr_copy_to_mapping(gdr_mh_t handle, void *mapping, const void *host, size_t size);
+int gdr_copy_from_mapping(gdr_mh_t handle, void *host, const void *mapping, size_t size);
+
 #endif
