@@ -142,7 +142,7 @@ static bool take(struct reader *reader, char c)
 		return true;
 	if (c == ';')
 		return end_rule(reader);
-	return add_to_rule(reader, strchr("\t\f\v", c) ? (char)' ' : c);
+	return add_to_rule(reader, (char)(strchr("\t\f\v", c) ? ' ' : c));
 }
 
 static bool take_all(struct reader *reader, const char *text, size_t size)

@@ -40,7 +40,7 @@ static void decide_every_call(const struct mrt_policy *policy)
 			      mrt_rules_for_device(policy, "mlx5_0") &
 			      mrt_rules_for_module(policy, "/usr/lib/libucp.so.0");
 
-	for (uint8_t id = 0; id < MRT_CALL_COUNT; id++) {
+	for (int id = 0; id < MRT_CALL_COUNT; id++) {
 		struct mrt_call call = { .begin = { .call = id, .length = 4096 } };
 
 		call.begin.memory = id % MRT_MEMORY_COUNT;
