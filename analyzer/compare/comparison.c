@@ -64,15 +64,21 @@ static const struct finding *worst_of(const GPtrArray *findings, enum mrt_cause 
 static void compare_findings(struct comparison *comparison, int side, enum mrt_severity severity)
 {
 	const GPtrArray *own = comparison->sides[side].findings;
+	bool is_seen[MRT_CAUSE_COUNT] = { 0 };
 
 	for (guint i = 0; i < own->len; i++) {
 		const struct finding *finding = own->pdata[i];
+		bool is_worst = !is_seen[finding->cause];
+
+		is_seen[finding->cause] = true;
+		if (!is_worst || finding->severity != severity)
+			continue;
+
 		const struct finding *other =
 			worst_of(comparison->sides[!side].findings, finding->cause);
 		struct compared_finding pair;
 
-		if (finding->severity != severity || worst_of(own, finding->cause) != finding ||
-		    (other && other->severity >= finding->severity))
+		if (other && other->severity >= severity)
 			continue;
 		pair.sides[side] = finding;
 		pair.sides[!side] = other;

@@ -14,7 +14,7 @@
 enum { RANKS_PER_HOST = 8, SHARED_FRAMES = 64, FUNCTION_SIZE = 0x100, SMALL = 1 << 16 };
 
 static uint64_t ranks = 1, calls = 1000, stacks = 8, depth = 20, live = 10, segment;
-static uint64_t gpu, overlap, start, failing = UINT64_MAX, missing = UINT64_MAX;
+static uint64_t numbered, gpu, overlap, start, failing = UINT64_MAX, missing = UINT64_MAX;
 static uint64_t killed = UINT64_MAX;
 static const char *run = "made-up", *command = "./train --epochs 3", *function = "exchange";
 static const char *host = "node", *program = "/opt/job/train";
@@ -25,17 +25,18 @@ static const struct setting {
 	const char **text;
 } settings[] = {
 	{ "ranks", &ranks },
-	{ "calls", &calls },	 /* of each rank */
-	{ "stacks", &stacks },	 /* that register */
-	{ "depth", &depth },	 /* of each */
-	{ "live", &live },	 /* regions that each rank keeps to the end */
-	{ "segment", &segment }, /* bytes after which a new one starts */
-	{ "gpu", &gpu },	 /* 1: every other stack registers GPU memory as dma-buf */
-	{ "overlap", &overlap }, /* 1: all ranges overlap */
-	{ "start", &start },	 /* seconds later than usual */
-	{ "failing", &failing }, /* the rank whose last registration hits the memlock limit */
-	{ "missing", &missing }, /* the rank that leaves no trace */
-	{ "killed", &killed },	 /* the rank that ends inside a call */
+	{ "calls", &calls },	   /* of each rank */
+	{ "stacks", &stacks },	   /* that register */
+	{ "depth", &depth },	   /* of each */
+	{ "live", &live },	   /* regions that each rank keeps to the end */
+	{ "segment", &segment },   /* bytes after which a new one starts */
+	{ "gpu", &gpu },	   /* 1: every other stack registers GPU memory as dma-buf */
+	{ "overlap", &overlap },   /* 1: all ranges overlap */
+	{ "numbered", &numbered }, /* 1: each stack's function has a name of its own */
+	{ "start", &start },	   /* seconds later than usual */
+	{ "failing", &failing },   /* the rank whose last registration hits the memlock limit */
+	{ "missing", &missing },   /* the rank that leaves no trace */
+	{ "killed", &killed },	   /* the rank that ends inside a call */
 	{ "run", NULL, &run },
 	{ "command", NULL, &command },
 	{ "function", NULL, &function }, /* the program's innermost */
@@ -64,7 +65,11 @@ static void add_stacks(struct builder *builder)
 		frames[1] = MRT_FRAME(own, FUNCTION_SIZE * (SHARED_FRAMES + 2 + i));
 		for (uint64_t f = 2; f < depth; f++)
 			frames[f] = MRT_FRAME(own, FUNCTION_SIZE * (1 + (f - 2) % SHARED_FRAMES));
-		builder_symbol(builder, frames[1], i < stacks ? function : "release");
+
+		g_autofree char *name =
+			g_strdup_printf(numbered ? "%s%u" : "%s", function, (unsigned int)i);
+
+		builder_symbol(builder, frames[1], i < stacks ? g_intern_string(name) : "release");
 		builder_stack(builder, frames, depth);
 	}
 }

@@ -47,6 +47,14 @@ test_the_flame_graph_weighs_zooms_and_highlights() {
 	assert_eq "${seen[*]:2}" '["ibv_reg_mr15, 50.0% of all"] ["ibv_reg_mr"] ["ncclCommRegister"]'
 }
 
+test_a_huge_flame_graph_drops_thin_frames_but_not_their_weight() {
+	make-trace trace calls=16000 stacks=8000 depth=4 live=0 numbered=1
+	browse 'text #stacks small' 'click #stacks .choice button:nth-child(2)' 'hover [aria-label=main]' 'text #tip'
+	assert_grep 'all adds the thinnest' browsed
+	assert_eq "${seen[1]}" '["maintrain8,000, 100.0% of all"]'
+	assert_eq "$(view folded-count | wc -l)" 8000
+}
+
 test_the_odd_ones_of_4096_ranks_stand_out() {
 	make-trace trace ranks=4096 calls=4 live=1 depth=4 failing=1234 missing=77
 	make-trace other calls=400 live=300 depth=4 ranks=1 host=spare
