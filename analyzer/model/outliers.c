@@ -150,32 +150,8 @@ static void add_extremes(GPtrArray *outliers, enum measure_id id, const struct s
 				measure_text(id, extreme).text, measure_text(id, median).text);
 }
 
-static void outlier_free(void *data)
+static void compare_peers(GPtrArray *outliers, struct sample *samples, size_t count)
 {
-	struct outlier *outlier = data;
-
-	g_ptr_array_unref(outlier->processes);
-	g_free(outlier->text);
-	g_free(outlier);
-}
-
-GPtrArray *job_outliers(const struct job *job)
-{
-	GPtrArray *outliers = g_ptr_array_new_with_free_func(outlier_free);
-	g_autofree struct sample *samples = g_new(struct sample, job->processes->len);
-	size_t count = 0;
-
-	/* A launcher or a helper without a rank is not one of the ranks' peers. */
-	for (guint i = 0; i < job->processes->len; i++) {
-		struct job_process *process = job->processes->pdata[i];
-
-		if (!job->traced_ranks || (process->info.rank != MRT_NO_RANK &&
-					   !(process->info.traits & MRT_TRAIT_FORKED)))
-			samples[count++].process = process;
-	}
-	if (count < FEWEST_PROCESSES)
-		return outliers;
-
 	for (size_t a = 0; a < G_N_ELEMENTS(aspects); a++) {
 		for (size_t i = 0; i < count; i++)
 			samples[i].value = aspects[a].of(samples[i].process);
@@ -189,5 +165,33 @@ GPtrArray *job_outliers(const struct job *job)
 		add_extremes(outliers, compared[m], samples, count, false);
 		add_extremes(outliers, compared[m], samples, count, true);
 	}
+}
+
+static void outlier_free(void *data)
+{
+	struct outlier *outlier = data;
+
+	g_ptr_array_unref(outlier->processes);
+	g_free(outlier->text);
+	g_free(outlier);
+}
+
+GPtrArray *job_outliers(const struct job *job)
+{
+	GPtrArray *outliers = g_ptr_array_new_with_free_func(outlier_free);
+	struct sample *samples = g_new(struct sample, job->processes->len);
+	size_t count = 0;
+
+	/* A launcher or a helper without a rank is not one of the ranks' peers. */
+	for (guint i = 0; i < job->processes->len; i++) {
+		struct job_process *process = job->processes->pdata[i];
+
+		if (!job->traced_ranks || (process->info.rank != MRT_NO_RANK &&
+					   !(process->info.traits & MRT_TRAIT_FORKED)))
+			samples[count++].process = process;
+	}
+	if (count >= FEWEST_PROCESSES)
+		compare_peers(outliers, samples, count);
+	g_free(samples);
 	return outliers;
 }

@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include "model/stack_table.h"
 #include "util/hash.h"
 
 const enum measure_id profile_measures[PROFILE_WEIGHTS] = {
@@ -9,6 +10,7 @@ const enum measure_id profile_measures[PROFILE_WEIGHTS] = {
 };
 
 struct tree {
+	struct job *job;
 	GPtrArray *nodes;
 	GHashTable *known;     /* the same nodes, by parent and name */
 	GHashTable *innermost; /* struct job_stack to the node of its innermost frame */
@@ -55,7 +57,7 @@ static const char *title_of(struct tree *tree, const char *function, const char 
 			function ? g_strndup(function, job_function_bare_length(function))
 				 : g_strconcat("[", module ?: "unknown", "]", NULL);
 
-		title = g_intern_string(text);
+		title = job_intern(tree->job, text);
 		g_hash_table_insert(tree->titles, (void *)source, (void *)title);
 	}
 	return title;
@@ -110,12 +112,13 @@ static void add_tally(struct tree *tree, const struct job_tally *tally)
 		leaf->weights[weight] += measure_of(profile_measures[weight], &totals);
 }
 
-GPtrArray *job_profile(const struct job *job)
+GPtrArray *job_profile(struct job *job)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(hash_node, equal_nodes);
 	g_autoptr(GHashTable) innermost = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) titles = g_hash_table_new(NULL, NULL);
-	struct tree tree = { g_ptr_array_new_with_free_func(g_free), known, innermost, titles };
+	struct tree tree = { job, g_ptr_array_new_with_free_func(g_free), known, innermost,
+			     titles };
 
 	node_like(&tree, (struct profile_node){ .name = "all" });
 	for (guint p = 0; p < job->processes->len; p++) {

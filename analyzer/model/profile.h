@@ -19,6 +19,6 @@ struct profile_node {
 };
 
 /* Returns an array that owns its struct profile_node: the root, then each after its parent. */
-GPtrArray *job_profile(const struct job *job);
+GPtrArray *job_profile(struct job *job);
 
 #endif

@@ -38,7 +38,7 @@ static void write_data(const struct report *report)
 
 	const char *text = json_object_to_json_string_length(data, JSON_C_TO_STRING_PLAIN, &length);
 	uLongf size = compressBound(length);
-	g_autofree Bytef *packed = g_malloc(size);
+	Bytef *packed = g_malloc(size);
 
 	if (compress(packed, &size, (const Bytef *)text, length) != Z_OK)
 		g_error("out of memory");
@@ -46,6 +46,7 @@ static void write_data(const struct report *report)
 
 	g_autofree char *encoded = g_base64_encode(packed, size);
 
+	g_free(packed);
 	fputs(encoded, report->out);
 }
 

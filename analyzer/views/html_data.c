@@ -134,7 +134,7 @@ static bool is_thin(const struct profile_node *node, const struct profile_node *
 static void add_profile(struct json_object *object, const struct report *report, struct pool *pool)
 {
 	g_autoptr(GPtrArray) profile = job_profile(report->job);
-	g_autofree size_t *places = g_new0(size_t, profile->len);
+	size_t *places = g_new0(size_t, profile->len);
 	struct json_object *list = json_add_array(object, "nodes");
 	bool is_pruned = !report->all && profile->len > MOST_UNPRUNED_NODES;
 
@@ -153,6 +153,7 @@ static void add_profile(struct json_object *object, const struct report *report,
 		for (int weight = 0; weight < PROFILE_WEIGHTS; weight++)
 			json_add_count(row, NULL, node->weights[weight]);
 	}
+	g_free(places);
 	json_add_count(object, "left_out", profile->len - json_object_array_length(list));
 }
 

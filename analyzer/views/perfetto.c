@@ -87,14 +87,15 @@ static void add_call(struct perfetto *writer, const struct job_call *made)
 
 	if (call->begin.marks & MRT_MARK_PROBE) {
 		category = "probe";
-		name = longer = g_strconcat(name, " (probe)", NULL);
+		longer = g_strconcat(name, " (probe)", NULL);
 	} else if (call->ended && job_call_failed(call)) {
 		category = "failure";
-		name = longer = g_strconcat(
-			name, ": ", mrt_error_word(call->begin.call, call->end.error).text, NULL);
+		longer = g_strconcat(name, ": ",
+				     mrt_error_word(call->begin.call, call->end.error).text, NULL);
 	}
 
-	GString *text = begin(writer, call->ended ? "X" : "B", name, made->process, call->began);
+	GString *text =
+		begin(writer, call->ended ? "X" : "B", longer ?: name, made->process, call->began);
 
 	if (call->ended)
 		add_microseconds(text, ",\"dur\":", call->began, call->ended);
