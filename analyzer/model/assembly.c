@@ -18,16 +18,18 @@ struct pending {
 #define TELL_OBSERVERS(process, function, ...) \
 	do { \
 		const GArray *observers = (process)->job->observers; \
-		for (guint i = 0; i < observers->len; i++) { \
-			const struct job_observer *observer = \
-				&g_array_index(observers, struct job_observer, i); \
+		const struct job_observer *observer = (const void *)observers->data; \
+		for (guint left = observers->len; left; left--, observer++) \
 			if (observer->function) \
 				observer->function(observer->context, __VA_ARGS__); \
-		} \
 	} while (0)
 
 static struct pending *pending_of(const struct job_process *process, uint32_t thread)
 {
+	struct pending *latest = process->assembly->latest;
+
+	if (latest && latest->call.call.thread == thread)
+		return latest;
 	for (guint i = process->in_flight->len; i--;) {
 		struct pending *pending = process->in_flight->pdata[i];
 
@@ -37,11 +39,20 @@ static struct pending *pending_of(const struct job_process *process, uint32_t th
 	return NULL;
 }
 
+static void list_latest(struct job_process *process)
+{
+	if (process->assembly->latest)
+		g_ptr_array_add(process->in_flight, g_steal_pointer(&process->assembly->latest));
+}
+
 static void retire(struct job_process *process, struct pending *pending)
 {
 	struct assembly *assembly = process->assembly;
 
-	g_ptr_array_remove(process->in_flight, pending);
+	if (pending == assembly->latest)
+		assembly->latest = NULL;
+	else
+		g_ptr_array_remove(process->in_flight, pending);
 	if (assembly->recalling == pending)
 		assembly->recalling = NULL;
 	if (assembly->spare)
@@ -63,6 +74,7 @@ static void stop_recalling(struct job_process *process)
 static void forget_calls_in_flight(struct job_process *process)
 {
 	stop_recalling(process);
+	list_latest(process);
 	while (process->in_flight->len)
 		retire(process, process->in_flight->pdata[0]);
 }
@@ -81,8 +93,11 @@ static void restore_levels(struct job_process *process)
 	process->assembly->awaits_levels = false;
 }
 
-void assembly_pause(struct job_process *process)
+/* There are no more events for now. */
+static void pause_reading(struct job_process *process)
 {
+	process->assembly->is_read_out = true;
+	list_latest(process);
 	/* A running process may be in the middle of writing a checkpoint. */
 	if (process->assembly->is_alive)
 		return;
@@ -140,13 +155,15 @@ static struct pending *start_call(struct job_process *process, const struct mrt_
 	return pending;
 }
 
-static void begin_recall(struct job_process *process, const struct mrt_event *event)
+static G_GNUC_NO_INLINE void begin_recall(struct job_process *process,
+					  const struct mrt_event *event)
 {
 	struct assembly *assembly = process->assembly;
 	const struct mrt_recall_event *recall = &assembly->recall;
 	bool is_in_flight = recall->role == MRT_RECALL_IN_FLIGHT;
 
 	stop_recalling(process);
+	list_latest(process);
 	if (is_in_flight &&
 	    (process->in_flight->len >= MOST_IN_FLIGHT || pending_of(process, recall->caller)))
 		return;
@@ -171,6 +188,7 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 		TELL_OBSERVERS(process, abandoned, &earlier->call);
 		retire(process, earlier);
 	}
+	list_latest(process);
 	if (process->in_flight->len >= MOST_IN_FLIGHT)
 		retire(process, process->in_flight->pdata[0]);
 
@@ -178,11 +196,12 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 
 	if (event->id == MRT_EVENT_RELEASE)
 		bind_region(process, pending);
-	g_ptr_array_add(process->in_flight, pending);
+	process->assembly->latest = pending;
 	process->assembly->calls_seen++;
 }
 
-static void end_recall(struct job_process *process, struct job_call *call, uint64_t time)
+static G_GNUC_NO_INLINE void end_recall(struct job_process *process, struct job_call *call,
+					uint64_t time)
 {
 	const struct assembly *assembly = process->assembly;
 	bool is_region = assembly->recall.role == MRT_RECALL_REGION;
@@ -258,7 +277,8 @@ static void continue_call(struct job_process *process, const struct mrt_event *e
 	retire(process, pending);
 }
 
-static void take_checkpoint(struct job_process *process, const struct mrt_event *event)
+static G_GNUC_NO_INLINE void take_checkpoint(struct job_process *process,
+					     const struct mrt_event *event)
 {
 	struct assembly *assembly = process->assembly;
 	uint64_t calls = event->checkpoint.calls;
@@ -281,7 +301,7 @@ static void take_checkpoint(struct job_process *process, const struct mrt_event 
 	assembly->lacks_regions = true;
 }
 
-static void take_stop(struct job_process *process, int error)
+static G_GNUC_NO_INLINE void take_stop(struct job_process *process, int error)
 {
 	g_autofree char *problem =
 		g_strdup_printf("%s: tracing stopped: %s", process->source, g_strerror(error));
@@ -291,7 +311,7 @@ static void take_stop(struct job_process *process, int error)
 	process->assembly->has_stopped = true;
 }
 
-void assembly_take(struct job_process *process, const struct mrt_event *event)
+static void take_event(struct job_process *process, const struct mrt_event *event)
 {
 	struct assembly *assembly = process->assembly;
 
@@ -341,4 +361,47 @@ void assembly_take(struct job_process *process, const struct mrt_event *event)
 		break;
 	}
 	process->last_time = MAX(process->last_time, event->header.time);
+}
+
+static G_GNUC_NO_INLINE void take_gap(struct job_process *process)
+{
+	const char *problem = process->assembly->stream->problem;
+
+	assembly_note_gap(process);
+	if (problem)
+		job_note_problem(process->job, problem);
+	process->damaged |= problem != NULL;
+}
+
+/* Reads the next event into `next`; false if there is none for now. */
+static bool read_event(struct job_process *process)
+{
+	struct assembly *assembly = process->assembly;
+	enum stream_step step;
+
+	while ((step = stream_next(assembly->stream, &assembly->next)) == STREAM_GAP)
+		take_gap(process);
+	if (step == STREAM_END)
+		pause_reading(process);
+	return step == STREAM_EVENT;
+}
+
+__attribute__((flatten)) void assembly_read(struct job_process *process, size_t moves)
+{
+	struct assembly *assembly = process->assembly;
+
+	if (assembly->is_read_out)
+		return;
+	while (assembly->moves.count < moves && read_event(process))
+		take_event(process, &assembly->next);
+}
+
+void assembly_read_to_end_of_call(struct job_process *process, bool is_waiting)
+{
+	const struct mrt_event *next = &process->assembly->next;
+
+	if (is_waiting)
+		take_event(process, next);
+	while (read_event(process) && next->id != MRT_EVENT_END && next->id != MRT_EVENT_RELEASED)
+		take_event(process, next);
 }

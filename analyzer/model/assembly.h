@@ -6,10 +6,14 @@
 #include "model/stack_table.h"
 #include "read/stream.h"
 
+enum { RECENT_STACKS = 256 };
+
 /* What a stack's number stands for in one process. */
 struct known_stack {
 	struct job_stack *stack;
 	struct job_tally *last_tally; /* or NULL; it nearly always counts the next call too */
+	uint64_t last_traits;
+	uint32_t id;
 };
 
 struct assembly {
@@ -25,11 +29,13 @@ struct assembly {
 	GPtrArray *modules;
 	GHashTable *stacks; /* -> struct known_stack */
 	struct known_stack unknown_stack;
+	struct known_stack *recent_stacks[RECENT_STACKS]; /* by the low bits of the id */
 	guint rule_cursor;
 
 	/* assembly.c */
 	struct job_call blank; /* copying it is much faster than clearing a call */
 	struct pending *spare;
+	struct pending *latest; /* in flight; most calls end before they need a place in the list */
 	struct pending *recalling; /* where events of thread 0 go, or NULL */
 	struct mrt_recall_event recall;
 	uint64_t calls_seen;
@@ -42,6 +48,9 @@ struct assembly {
 	/* ledger.c */
 	GHashTable *tallies;
 	GHashTable *handles; /* -> struct job_call, probes' regions too */
+	struct job_call
+		*newest_region; /* or NULL; not in `handles`, as it is often the next to go */
+	struct job_call *spare_region;
 	GQueue probe_regions;
 	GHashTable *rule_counts;
 	uint64_t stated_peak;
@@ -57,11 +66,12 @@ void process_describe(struct job_process *process, const struct mrt_event *event
 struct known_stack *process_stack(const struct job_process *process, uint32_t id);
 
 /* assembly.c */
-void assembly_take(struct job_process *process, const struct mrt_event *event);
+/* Takes in events until there are so many moves, or no more events for now. */
+void assembly_read(struct job_process *process, size_t moves);
+/* Takes in `next` if it `is_waiting`, and events until `next` ends a call or there are no more. */
+void assembly_read_to_end_of_call(struct job_process *process, bool is_waiting);
 /* Events are missing here, so the calls in flight may well have returned. */
 void assembly_note_gap(struct job_process *process);
-/* There are no more events for now. */
-void assembly_pause(struct job_process *process);
 void assembly_clear(struct job_process *process);
 
 /* ledger.c */

@@ -51,6 +51,7 @@ void ledger_clear(struct job_process *process)
 	for (GList *link; (link = g_queue_pop_head_link(&process->regions)
 					  ?: g_queue_pop_head_link(&assembly->probe_regions));)
 		g_free(link->data);
+	g_free(assembly->spare_region);
 	g_hash_table_unref(assembly->tallies);
 	g_hash_table_unref(assembly->handles);
 	g_hash_table_unref(assembly->rule_counts);
@@ -65,7 +66,10 @@ static struct job_call *keep(const struct job_call *call)
 {
 	size_t evidence = call->call.evidence ? sizeof(*call->call.evidence) : 0;
 	size_t rewrites = call->call.rewrite_count * sizeof(*call->call.rewrites);
-	struct job_call *copy = g_malloc(sizeof(*copy) + evidence + rewrites);
+	struct job_call **spare = &call->process->assembly->spare_region;
+	struct job_call *copy = *spare && !evidence && !rewrites
+					? g_steal_pointer(spare)
+					: g_malloc(sizeof(*copy) + evidence + rewrites);
 	char *behind = (char *)(copy + 1);
 
 	*copy = *call;
@@ -113,7 +117,8 @@ struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mr
 	return usage;
 }
 
-static struct job_tally *tally_like(struct job_process *process, struct mrt_tally_event key)
+static G_GNUC_NO_INLINE struct job_tally *tally_like(struct job_process *process,
+						     struct mrt_tally_event key)
 {
 	struct job_tally *tally = g_hash_table_lookup(process->assembly->tallies, &key);
 
@@ -134,15 +139,15 @@ static struct job_tally *tally_like(struct job_process *process, struct mrt_tall
 	return tally;
 }
 
-static void move_levels(struct job_process *process, struct job_usage *usage, uint64_t time,
-			int64_t growth)
+static inline void move_levels(struct job_process *process, struct job_usage *usage, uint64_t time,
+			       int64_t growth)
 {
 	if (!growth)
 		return;
 	level_add(&usage->level, time, growth);
 	level_add(&process->level, time, growth);
 	if (!process->assembly->has_left_job)
-		moves_add_usage(&process->assembly->moves, usage->in_job, time, growth);
+		moves_add(&process->assembly->moves, time, growth)->usage = usage->in_job;
 }
 
 static int64_t negative(int64_t value)
@@ -156,14 +161,18 @@ void ledger_leave_job(struct job_process *process, uint64_t time)
 		const struct job_usage *usage = process->usages->pdata[i];
 
 		if (usage->level.value)
-			moves_add_usage(&process->assembly->moves, usage->in_job, time,
-					negative(usage->level.value));
+			moves_add(&process->assembly->moves, time, negative(usage->level.value))
+				->usage = usage->in_job;
 	}
 	process->assembly->has_left_job = true;
 }
 
 struct job_call *ledger_region(const struct job_process *process, uint64_t handle)
 {
+	struct job_call *newest = process->assembly->newest_region;
+
+	if (newest && newest->call.end.handle == handle)
+		return newest;
 	return g_hash_table_lookup(process->assembly->handles, GSIZE_TO_POINTER(handle));
 }
 
@@ -178,7 +187,8 @@ static GQueue *queue_of(const struct job_call *region)
 				: &region->process->regions;
 }
 
-static void move_site(const struct job_call *region, uint64_t time, int regions, int64_t bytes)
+static inline void move_site(const struct job_call *region, uint64_t time, int regions,
+			     int64_t bytes)
 {
 	if (!is_probe(region))
 		moves_add_site(&region->process->assembly->moves, region->stack->site, time,
@@ -187,23 +197,33 @@ static void move_site(const struct job_call *region, uint64_t time, int regions,
 
 void ledger_add_region(const struct job_call *call, uint64_t time)
 {
+	struct assembly *assembly = call->process->assembly;
 	struct job_call *region = keep(call);
 
 	g_queue_push_tail_link(queue_of(region), &region->link);
-	g_hash_table_insert(region->process->assembly->handles,
-			    GSIZE_TO_POINTER(region->call.end.handle), region);
+	if (assembly->newest_region)
+		g_hash_table_insert(assembly->handles,
+				    GSIZE_TO_POINTER(assembly->newest_region->call.end.handle),
+				    assembly->newest_region);
+	assembly->newest_region = region;
 	move_site(region, time, 1, (int64_t)mrt_call_bytes(&region->call));
 }
 
 static void remove_region(struct job_call *region, uint64_t time)
 {
-	uint64_t handle = region->call.end.handle;
+	struct assembly *assembly = region->process->assembly;
+	void *handle = GSIZE_TO_POINTER(region->call.end.handle);
 
-	if (ledger_region(region->process, handle) == region)
-		g_hash_table_remove(region->process->assembly->handles, GSIZE_TO_POINTER(handle));
+	if (region == assembly->newest_region)
+		assembly->newest_region = NULL;
+	else if (g_hash_table_lookup(assembly->handles, handle) == region)
+		g_hash_table_remove(assembly->handles, handle);
 	g_queue_unlink(queue_of(region), &region->link);
 	move_site(region, time, -1, negative((int64_t)mrt_call_bytes(&region->call)));
-	g_free(region);
+	if (assembly->spare_region)
+		g_free(region);
+	else
+		assembly->spare_region = region;
 }
 
 void ledger_count_rule(struct job_process *process, const struct mrt_rule_tally_event *tally)
@@ -224,8 +244,10 @@ static struct job_tally *tally_of(const struct job_call *call, struct known_stac
 	struct mrt_tally_event key = mrt_tally_for(&call->call);
 
 	if (!known->last_tally || known->last_tally->counts.stack != key.stack ||
-	    traits_of(&known->last_tally->counts) != traits_of(&key))
-		known->last_tally = tally_like(call->process, key);
+	    known->last_traits != traits_of(&key)) {
+		known->last_tally = tally_like(call->process, mrt_tally_for(&call->call));
+		known->last_traits = traits_of(&key);
+	}
 	return known->last_tally;
 }
 

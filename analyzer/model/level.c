@@ -18,9 +18,11 @@ static void double_steps(struct level *level)
 	level->step_bits++;
 }
 
-/* Carries the present value forward to the step that holds `time`. */
-static void extend(struct level *level, uint64_t time)
+void level_extend(struct level *level, uint64_t time)
 {
+	level->step_end = UINT64_MAX;
+	if (!level->capacity)
+		return;
 	if (!level->points) {
 		level->points = g_new0(uint64_t, level->capacity);
 		level->origin = time;
@@ -33,16 +35,7 @@ static void extend(struct level *level, uint64_t time)
 		double_steps(level);
 	while (level->used <= age >> level->step_bits)
 		level->points[level->used++] = height(level);
-}
-
-void level_add(struct level *level, uint64_t time, int64_t growth)
-{
-	if (level->capacity)
-		extend(level, time);
-	level->value = (int64_t)((uint64_t)level->value + (uint64_t)growth);
-	level->peak = MAX(level->peak, height(level));
-	if (level->capacity)
-		level->points[level->used - 1] = MAX(level->points[level->used - 1], height(level));
+	level->step_end = level_last_change(level);
 }
 
 uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to)

@@ -14,12 +14,28 @@ struct level {
 	 * needed. */
 	uint64_t *points;
 	uint64_t origin;
+	uint64_t step_end; /* of the last point */
 	uint16_t capacity; /* LEVEL_COARSE or LEVEL_FINE, set before the first change */
 	uint16_t used;
 	uint8_t step_bits;
 };
 
-void level_add(struct level *level, uint64_t time, int64_t growth);
+/* Private: carries the present value forward to the step that holds `time`. */
+void level_extend(struct level *level, uint64_t time);
+
+static inline void level_add(struct level *level, uint64_t time, int64_t growth)
+{
+	if (time >= level->step_end)
+		level_extend(level, time);
+	level->value = (int64_t)((uint64_t)level->value + (uint64_t)growth);
+	if (growth <= 0 || level->value <= 0)
+		return;
+	if ((uint64_t)level->value > level->peak)
+		level->peak = (uint64_t)level->value;
+	if (level->used && (uint64_t)level->value > level->points[level->used - 1])
+		level->points[level->used - 1] = (uint64_t)level->value;
+}
+
 /* The highest value from `from` up to `to`, as exactly as the series knows. 0 before it began. */
 uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to);
 /* The end of the step in which it last changed. It has a series. */

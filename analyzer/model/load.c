@@ -6,7 +6,7 @@
 #include "util/terminal.h"
 #include "util/text.h"
 
-enum { ALL_WINDOWS = 16 << 20, MOVES_AHEAD = 120, TURNS_PER_PROGRESS = 1 << 16 };
+enum { ALL_WINDOWS = 16 << 20, MOVES_AHEAD = 120, TURNS_PER_PROGRESS = 1 << 12 };
 
 static void free_process(void *process)
 {
@@ -108,66 +108,36 @@ void job_observe(struct job *job, struct job_observer observer)
 	job->loader->needs_order |= observer.needs_order;
 }
 
-/* Reads the next event into `next`; false if there is none for now. */
-static bool read_event(struct job_process *process)
-{
-	struct assembly *assembly = process->assembly;
-	enum stream_step step;
-
-	if (assembly->is_read_out)
-		return false;
-	while ((step = stream_next(assembly->stream, &assembly->next)) == STREAM_GAP) {
-		assembly_note_gap(process);
-		if (assembly->stream->problem) {
-			job_note_problem(process->job, assembly->stream->problem);
-			process->damaged = true;
-		}
-	}
-	assembly->is_read_out = step == STREAM_END;
-	if (assembly->is_read_out)
-		assembly_pause(process);
-	return !assembly->is_read_out;
-}
-
-static bool ends_call(const struct mrt_event *event)
-{
-	return event->id == MRT_EVENT_END || event->id == MRT_EVENT_RELEASED;
-}
-
 /*
  * A process waits for its turn with a move or, if an observer needs the calls in order, also with a
- * call's end. Both of these take the turn, unless it is the first, and give the time of the next
- * one.
+ * call's end. Each of these takes the turn, unless it is the first, and sets the time of the next.
+ * No other process is due before `until`.
  */
-typedef bool turn_function(struct job_process *process, bool is_first, uint64_t *time);
+typedef bool turn_function(struct job_process *process, bool is_first, uint64_t until,
+			   uint64_t *time);
 
-static bool take_move(struct job_process *process, bool is_first, uint64_t *time)
+static bool take_moves(struct job_process *process, bool is_first, uint64_t until, uint64_t *time)
 {
-	struct assembly *assembly = process->assembly;
-	struct moves *moves = &assembly->moves;
+	struct moves *moves = &process->assembly->moves;
 
 	if (!is_first)
-		moves_make_next(moves, process->job);
-	while (!moves->next && moves->count < MOVES_AHEAD && read_event(process))
-		assembly_take(process, &assembly->next);
+		moves_make(moves, process->job, until);
+	if (!moves->count)
+		assembly_read(process, MOVES_AHEAD);
 	if (moves->count)
 		*time = moves->items[moves->next].time;
 	return moves->count;
 }
 
-static bool take_event(struct job_process *process, bool is_first, uint64_t *time)
+static bool take_call(struct job_process *process, bool is_first, uint64_t until, uint64_t *time)
 {
 	struct assembly *assembly = process->assembly;
 	struct moves *moves = &assembly->moves;
 
-	if (!moves->count) {
-		if (!is_first)
-			assembly_take(process, &assembly->next);
-		while (read_event(process) && !ends_call(&assembly->next))
-			assembly_take(process, &assembly->next);
-	}
-	while (!is_first && moves->count && moves->items[moves->next].time <= *time)
-		moves_make_next(moves, process->job);
+	if (!moves->count)
+		assembly_read_to_end_of_call(process, !is_first);
+	if (!is_first)
+		moves_make(moves, process->job, until);
 	*time = moves->count ? moves->items[moves->next].time : assembly->next.header.time;
 	return moves->count || !assembly->is_read_out;
 }
@@ -193,24 +163,27 @@ static void sift_down(struct turn *heap, size_t count, size_t at)
 
 static void read_in_order(struct job *job)
 {
-	turn_function *take_turn = job->loader->needs_order ? take_event : take_move;
+	turn_function *take_turn = job->loader->needs_order ? take_call : take_moves;
 	g_autofree struct turn *heap = g_new(struct turn, job->processes->len);
 	size_t count = 0;
 
 	for (guint i = 0; i < job->processes->len; i++) {
 		heap[count].process = job->processes->pdata[i];
-		count += take_turn(heap[count].process, true, &heap[count].time);
+		count += take_turn(heap[count].process, true, 0, &heap[count].time);
 	}
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
 	for (uint64_t turns = 1; count; turns++) {
-		if (!take_turn(heap->process, false, &heap->time))
+		uint64_t until = MIN(count > 1 ? heap[1].time : UINT64_MAX,
+				     count > 2 ? heap[2].time : UINT64_MAX);
+
+		if (!take_turn(heap->process, false, until, &heap->time))
 			*heap = heap[--count];
 		sift_down(heap, count, 0);
 		if (turns % TURNS_PER_PROGRESS == 0)
-			terminal_progress("Reading %s: %s calls",
+			terminal_progress("Reading %s, now at %s",
 					  text_counted(job->processes->len, "process").text,
-					  text_count(turns).text);
+					  text_date(heap->time).text);
 	}
 	terminal_progress_end();
 }

@@ -24,11 +24,31 @@ struct moves {
 	size_t capacity;
 };
 
-void moves_add_usage(struct moves *moves, struct job_usage *usage, uint64_t time, int64_t bytes);
-void moves_add_site(struct moves *moves, struct job_site *site, uint64_t time, int regions,
-		    int64_t bytes);
-/* Makes the oldest move. After the last one, `count` is 0. */
-void moves_make_next(struct moves *moves, struct job *job);
+void moves_grow(struct moves *moves);
+
+static inline struct move *moves_add(struct moves *moves, uint64_t time, int64_t bytes)
+{
+	if (moves->count == moves->capacity)
+		moves_grow(moves);
+	moves->items[moves->count] = (struct move){ .time = time, .bytes = bytes };
+	return &moves->items[moves->count++];
+}
+
+static inline void moves_add_site(struct moves *moves, struct job_site *site, uint64_t time,
+				  int regions, int64_t bytes)
+{
+	struct move *move = moves->count ? &moves->items[moves->count - 1] : NULL;
+
+	/* Most calls move a usage and then a site by the same bytes. */
+	if (!move || move->site || move->time != time || move->bytes != bytes)
+		move = moves_add(moves, time, bytes);
+	move->site = site;
+	move->regions = regions;
+}
+
+/* Makes the oldest moves, up to the first that is later than `until`. After the last, `count` is 0.
+ */
+void moves_make(struct moves *moves, struct job *job, uint64_t until);
 void moves_clear(struct moves *moves);
 
 #endif

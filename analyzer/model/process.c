@@ -134,14 +134,19 @@ static void add_stack(struct job_process *process, const struct mrt_stack_event 
 
 	struct known_stack *known = g_new0(struct known_stack, 1);
 
+	known->id = stack->id;
 	known->stack = stack_table_stack(process->job->stacks, frames, stack->frames.count);
 	g_hash_table_insert(stacks, GUINT_TO_POINTER(stack->id), known);
 }
 
 struct known_stack *process_stack(const struct job_process *process, uint32_t id)
 {
-	return g_hash_table_lookup(process->assembly->stacks, GUINT_TO_POINTER(id))
-		       ?: &process->assembly->unknown_stack;
+	struct assembly *assembly = process->assembly;
+	struct known_stack **recent = &assembly->recent_stacks[id % RECENT_STACKS];
+
+	if (!*recent || (*recent)->id != id)
+		*recent = g_hash_table_lookup(assembly->stacks, GUINT_TO_POINTER(id));
+	return *recent ?: &assembly->unknown_stack;
 }
 
 void process_describe(struct job_process *process, const struct mrt_event *event)

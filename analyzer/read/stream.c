@@ -14,6 +14,7 @@ _Static_assert((int)STREAM_SMALLEST_WINDOW > (int)MRT_MAX_EVENT, "an event must 
 enum { HIGHEST_FORMAT = 255 };
 /* The rest of a segment is given up after this many bytes without a packet. */
 enum { LONGEST_DAMAGE = 16 << 20 };
+enum { PREFETCH_DISTANCE = 512 };
 
 struct stream *stream_of_segments(const char *directory)
 {
@@ -353,6 +354,7 @@ static inline bool take_event(struct stream *stream, struct mrt_event *event)
 
 	if (rest.at == rest.end || !mrt_decode(&rest, event) || !is_in_range(event))
 		return false;
+	__builtin_prefetch(rest.at + MIN(rest.end - rest.at, PREFETCH_DISTANCE));
 	stream->position += (uint64_t)(rest.at - stream->bytes.at);
 	stream->bytes.at = rest.at;
 	return true;
