@@ -67,7 +67,13 @@ test_a_low_limit_on_file_size() {
 		goes_on 'File too large' prlimit "--fsize=$size" hazard pair=1 "$CHURN"
 		goes_on 'File too large' prlimit "--fsize=$size" hazard no-mmap pair=1 "$CHURN"
 	done
-	traced prlimit --fsize=0 hazard pair=1 2>stderr | grep -q 'pair=1 done'
+}
+
+# Not even the line on stderr fits.
+test_no_file_may_grow() {
+	needs_native
+	needs_no_sanitizer
+	assert_eq "$(traced prlimit --fsize=0 hazard pair=1 2>stderr)" 'pair=1 done'
 }
 
 test_the_program_lowers_its_limit_on_file_size() {

@@ -1,5 +1,6 @@
 // Calls made while an exception unwinds the stack, and in the block that catches it.
 #include <cstdio>
+#include <cstring>
 #include <dlfcn.h>
 #include <memory>
 #include <stdexcept>
@@ -23,7 +24,7 @@ void print_owner(const char *function)
 	Dl_info owner;
 
 	dladdr(dlsym(RTLD_DEFAULT, function), &owner);
-	std::printf("%s is in %s\n", function, owner.dli_fname);
+	std::printf("%s is in %s\n", function, basename(owner.dli_fname));
 }
 
 } // namespace

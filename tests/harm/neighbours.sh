@@ -48,7 +48,7 @@ test_cpp_exceptions() {
 
 test_python_with_ctypes() {
 	needs_native
-	needs python3
+	needs /usr/bin/python3
 	cat >job.py <<-'END'
 		from ctypes import *
 		verbs = CDLL("libibverbs.so.1", use_errno=True)
@@ -63,7 +63,10 @@ test_python_with_ctypes() {
 		print(verbs.ibv_reg_mr(pd, None, c_size_t(200), 1), get_errno())
 		print(hasattr(verbs, "gdr_pin_buffer"), hasattr(CDLL(None), "ibv_reg_mr"))
 	END
-	assert_unharmed python3 job.py
+	# Python can load an instrumented stand-in only if the runtime comes first.
+	preloaded "$SANITIZER_RUNTIME" /usr/bin/python3 job.py >expected
+	assert_status 0 traced /usr/bin/python3 job.py
+	diff expected stdout
 	assert_grep '^None 14$' stdout
 	assert_totals 1 1 1
 	assert_calls 'all(any(.stack[]; .function == "ffi_call"))'
