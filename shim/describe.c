@@ -117,7 +117,7 @@ struct mrt_entry *mrt_describe_call(struct mrt_request *request)
 	call->has_arguments = arguments->iova != call->begin.addr || arguments->flags ||
 			      arguments->target || call->begin.marks & MRT_MARK_DMABUF;
 	call->end.path = (uint8_t)mrt_request_path(request);
-	if (mrt_cuda_is_active())
+	if (mrt_cuda_is_active() && !(mrt_process.event.traits & MRT_TRAIT_CUDA_ACTIVE))
 		mrt_process.event.traits |= MRT_TRAIT_CUDA_ACTIVE;
 	return region;
 }

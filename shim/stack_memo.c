@@ -13,6 +13,7 @@
 #include "stack_memo.h"
 
 #include "heap.h"
+#include "lock.h"
 #include "map.h"
 
 /*
@@ -47,7 +48,9 @@ struct memo {
 };
 
 static struct mrt_map memos;
-static struct memo *latest;
+static unsigned int era; /* ends when the memos are forgotten */
+static MRT_THREAD_LOCAL struct memo *latest;
+static MRT_THREAD_LOCAL unsigned int latest_era;
 static struct fork dead_end;
 static size_t refused;
 
@@ -143,17 +146,19 @@ MRT_READS_STACK static struct memo *search(const struct mrt_caller *caller)
 
 struct mrt_stack *mrt_memo_find(const struct mrt_caller *caller)
 {
-	struct memo *memo = latest ? latest->successor : NULL;
+	struct memo *previous = latest_era == era ? latest : NULL;
+	struct memo *memo = previous ? previous->successor : NULL;
 	uintptr_t origin = caller->sp;
 
 	if (!memo || memo->pc != caller->pc || follow(memo, 0, caller, &origin) != memo->count) {
 		memo = search(caller);
 		if (!memo)
 			return NULL;
-		if (latest)
-			latest->successor = memo;
+		if (previous)
+			previous->successor = memo;
 	}
 	latest = memo;
+	latest_era = era;
 	return memo->stack;
 }
 
@@ -216,6 +221,6 @@ void mrt_memo_forget(void)
 			mrt_free(memo, memo_size(memo->count));
 	}
 	mrt_map_clear(&memos);
-	latest = NULL;
+	era++;
 	refused = 0;
 }
