@@ -4,10 +4,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-int fstatfs(int fd, struct statfs *facts)
+int fstatfs(int fildes, struct statfs *buf)
 {
-	int result = (int)syscall(SYS_fstatfs, fd, facts);
+	int result = (int)syscall(SYS_fstatfs, fildes, buf);
 
-	facts->f_type = NFS_SUPER_MAGIC;
+	buf->f_type = NFS_SUPER_MAGIC;
 	return result;
 }

@@ -95,7 +95,8 @@ static void *work(void *elapsed)
 			start = now_ns();
 		}
 		path = path + 1 == paths ? 0 : path + 1;
-		hops[0](shuffled && i >= warm_up ? random_below(&random, paths) : path, forks);
+		hops[0](shuffled && paths && i >= warm_up ? random_below(&random, paths) : path,
+			forks);
 	}
 	*(double *)elapsed = now_ns() - start;
 	return NULL;
@@ -135,8 +136,8 @@ int main(int argc, char **argv)
 
 	for (int i = 1; i < argc; i++)
 		read_setting(argv[i]);
-	if (!threads || threads > MAX_THREADS)
-		errx(2, "1 to %d threads", MAX_THREADS);
+	if (!paths || !threads || threads > MAX_THREADS)
+		errx(2, "at least one path, and 1 to %d threads", MAX_THREADS);
 	buffer = gpu ? allocate_on_gpu() : malloc(BUFFER_SIZE);
 	pd = ibv_alloc_pd(&context);
 	for (size_t i = 0; i < live; i++)

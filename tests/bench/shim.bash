@@ -53,8 +53,8 @@ row_pairs() {
 }
 
 row_policy() {
-	pair_row 'pair with a ten-rule policy' 2 "MRTRACE_POLICY=$TEN_RULES" bench_pairs paths=16
 	mrtrace policy "$TEN_RULES" >/dev/null
+	pair_row 'pair, 16 paths, a ten-rule policy' 2 "MRTRACE_POLICY=$TEN_RULES" bench_pairs paths=16
 }
 
 row_pwrite() {
@@ -64,13 +64,13 @@ row_pwrite() {
 	calls=$(awk '$2 == "total" { print $1 }' counts)
 	assert_traced
 	# A pair is four records; starting a process takes some hundred calls.
-	print_row 'its system calls per record' "$(printf %.2f "$(calculate "$calls / (4 * $pairs)")")" \
+	print_row 'its system calls per record' "$(printf %.1f "$(calculate "$calls / (4 * $pairs)")")" \
 		'' '' 'at most 1' "$calls < 4 * $pairs + 1000"
 }
 
 row_shapes() {
 	pair_row 'pair, 1,000 paths in random order' '' bench_pairs paths=1000 shuffled=1
-	pair_row 'pair, frame pointers' '' bench_pairs_framed paths=16
+	pair_row 'pair, 16 paths with frame pointers' '' bench_pairs_framed paths=16
 	pair_row 'pair, 100,000 paths in random order' '' \
 		bench_pairs paths=100000 warm=100000 pairs=50000 shuffled=1
 	# Without a session: no buffer holds a million registrations.
@@ -101,8 +101,8 @@ row_tools() {
 	printf '%s\n' 'set breakpoint pending on' 'break ibv_reg_mr' 'break ibv_dereg_mr' \
 		'commands 1-2' bt continue end 'run pairs=100 warm=10 >gdb.ns' >gdb.script
 	under plain gdb -batch -nx -x gdb.script bench_pairs >gdb.log 2>&1
-	for tool in 'uftrace, no stacks' 'ltrace, no stacks' 'gdb, with bt'; do
-		versus pair ns "$ours" "$tool," "$(added "${tool%,*}.ns" plain)"
+	for tool in 'uftrace (no stacks)' 'ltrace (no stacks)' 'gdb (with bt)'; do
+		versus pair ns "$ours" "$tool" "$(added "${tool%% *}.ns" plain)"
 	done
 }
 

@@ -43,15 +43,17 @@ show() {
 	}'
 }
 
-# factor VALUE
+# factor VALUE: rounded down, so that a missed 4× never reads as 4.0×.
 factor() {
-	awk "BEGIN { value = $1; printf(value >= 99.5 ? \"%.0f×\" : \"%.1f×\", value) }"
+	awk "BEGIN { value = int(($1) * 10) / 10; printf(value >= 100 ? \"%d×\" : \"%.1f×\", value) }"
 }
 
 describe_machine() {
 	local processor
 	processor=$(lscpu | sed -n 's/^Model name: *//p')
-	echo "$processor, $(nproc) cores, Linux $(uname -r), $(getconf GNU_LIBC_VERSION)," \
+	! command -v nvidia-smi >/dev/null ||
+		processor="$(nvidia-smi -i 0 --query-gpu=name --format=csv,noheader), $processor"
+	echo "$processor, $(nproc) cores, Linux $(uname -r | cut -d - -f 1), $(getconf GNU_LIBC_VERSION)," \
 		"traces on $(df --output=fstype . | tail -n 1)."
 	echo
 	echo '| what | mrtrace | beside | ratio | target |'
