@@ -60,19 +60,42 @@ static struct site_key key_of(const struct job_stack *stack)
 	return key;
 }
 
+/* Where a frame is, whichever copy of its file was run. */
+struct place {
+	const struct job_module *module;
+	uint64_t offset;
+};
+
+static struct place place_of(const struct job_frame *frame)
+{
+	if (!frame)
+		return (struct place){ 0 };
+	return (struct place){ frame->module ? frame->module->original : NULL, frame->offset };
+}
+
 static guint hash_key(const void *data)
 {
 	const struct site_key *key = data;
 	guint hash = 0;
 
-	for (unsigned int i = 0; i < LIBRARY_FRAMES; i++)
-		hash = hash_pair(hash, (uintptr_t)key->frames[i]);
+	for (unsigned int i = 0; i < LIBRARY_FRAMES; i++) {
+		struct place place = place_of(key->frames[i]);
+
+		hash = hash_pair(hash + (uintptr_t)place.module, place.offset);
+	}
 	return hash;
 }
 
 static gboolean equal_keys(const void *a, const void *b)
 {
-	return memcmp(a, b, sizeof(struct site_key)) == 0;
+	for (unsigned int i = 0; i < LIBRARY_FRAMES; i++) {
+		struct place first = place_of(((const struct site_key *)a)->frames[i]);
+		struct place second = place_of(((const struct site_key *)b)->frames[i]);
+
+		if (first.module != second.module || first.offset != second.offset)
+			return FALSE;
+	}
+	return TRUE;
 }
 
 static void free_site(void *data)

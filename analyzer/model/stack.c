@@ -42,11 +42,14 @@ static GArray *locate(const struct job_frame *frame)
 		return stored;
 
 	g_autoptr(GArray) fresh = g_array_new(FALSE, FALSE, sizeof(struct job_location));
+	struct job_module *original = module->original;
 
-	if (!module->binary)
-		module->binary = binary_open(module, module->table->sysroot);
+	if (!original->binary && !module->was_looked_for)
+		original->binary = binary_open(module, module->table->sysroot);
+	module->was_looked_for = true;
 	/* A return address may already belong to the next line, or the next function. */
-	binary_locate(module->binary, frame->offset - 1, fresh);
+	if (original->binary)
+		binary_locate(original->binary, frame->offset - 1, fresh);
 	if (has_line(fresh) || !stored->len) {
 		g_array_set_size(stored, 0);
 		g_array_append_vals(stored, fresh->data, fresh->len);

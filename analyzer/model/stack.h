@@ -18,7 +18,10 @@ struct job_module {
 	const char *file; /* private from here on: the path as it was recorded */
 	struct stack_table *table;
 	uint64_t loaded;
-	struct binary *binary;
+	struct job_module
+		*original;     /* the first with its build id: ranks may run copies of a file */
+	struct binary *binary; /* of an original */
+	bool was_looked_for;
 };
 
 /* One function of a frame. */

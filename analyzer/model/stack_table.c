@@ -94,6 +94,7 @@ struct stack_table *stack_table_new(struct job *job, const char *sysroot)
 		.modules = g_hash_table_new_full(hash_module, equal_modules, free_module, NULL),
 		.frames = g_hash_table_new_full(hash_frame, equal_frames, free_frame, NULL),
 		.stacks = g_hash_table_new_full(hash_stack, equal_stacks, free_stack, NULL),
+		.originals = g_hash_table_new(NULL, NULL),
 		.sites = site_table_new(),
 		.job = job,
 		.sysroot = g_strdup(sysroot),
@@ -107,6 +108,7 @@ struct stack_table *stack_table_new(struct job *job, const char *sysroot)
 void stack_table_free(struct stack_table *table)
 {
 	g_hash_table_unref(table->sites);
+	g_hash_table_unref(table->originals);
 	g_hash_table_unref(table->stacks);
 	g_hash_table_unref(table->frames);
 	g_hash_table_unref(table->modules);
@@ -134,6 +136,11 @@ struct job_module *stack_table_module(struct stack_table *table, const char *pat
 		module->file = g_string_chunk_insert_const(table->job->texts, path);
 		module->table = table;
 		module->loaded = loaded;
+		module->original =
+			g_hash_table_lookup(table->originals, module->build_id) ?: module;
+		if (*module->build_id)
+			g_hash_table_insert(table->originals, (void *)module->build_id,
+					    module->original);
 		g_hash_table_add(table->modules, module);
 	}
 	module->loaded = MIN(module->loaded, loaded);

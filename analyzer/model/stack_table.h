@@ -8,7 +8,8 @@ struct stack_table {
 	GHashTable *modules; /* these three are sets */
 	GHashTable *frames;
 	GHashTable *stacks;
-	GHashTable *sites; /* struct site_key -> struct job_site */
+	GHashTable *originals; /* build id -> struct job_module */
+	GHashTable *sites;     /* struct site_key -> struct job_site */
 	struct job_stack *unknown;
 	struct job *job;
 	char *sysroot;

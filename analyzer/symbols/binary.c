@@ -117,6 +117,10 @@ struct binary *binary_open(const struct job_module *module, const char *sysroot)
 	binary->dwarf = binary->own ? dwarf_begin_elf(binary->own, DWARF_C_READ, NULL) : NULL;
 	if (!binary->dwarf)
 		binary->debug = files_open_debug(module, sysroot, binary->own);
+	if (!binary->own && !binary->debug) {
+		g_free(binary);
+		return NULL;
+	}
 	if (binary->debug)
 		binary->dwarf = dwarf_begin_elf(binary->debug, DWARF_C_READ, NULL);
 

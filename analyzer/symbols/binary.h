@@ -8,7 +8,7 @@
 
 /*
  * Opens what can be shown to be the module: a file with its build id or, if it has none, the file
- * at its path if that has not changed since it was loaded. Without any, nothing will be found.
+ * at its path if that has not changed since it was loaded. NULL if there is none.
  */
 struct binary *binary_open(const struct job_module *module, const char *sysroot);
 void binary_free(struct binary *binary);

@@ -86,6 +86,16 @@ test_an_archive_keeps_the_names_of_every_run() {
 	assert_eq "$(stat -c %a "$TRACE"/symbols-* | sort -u)" 600
 }
 
+test_copies_of_a_program_share_their_call_sites() {
+	export MRTRACE_RUN_ID=job
+	trace_program
+	mkdir copy
+	cp program copy
+	traced copy/program alloc=host ibv_reg_mr
+	assert_report '.sites | map(.process_count)' '[2]'
+	assert_calls 'map(.stack[0].module) | unique | length' 2
+}
+
 test_nothing_is_downloaded() {
 	needs strace
 	trace_program
