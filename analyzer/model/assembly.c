@@ -392,7 +392,7 @@ __attribute__((flatten)) void assembly_read(struct job_process *process, size_t 
 
 	if (assembly->is_read_out)
 		return;
-	while (assembly->moves.count < moves && read_event(process))
+	while (assembly->moves->count < moves && read_event(process))
 		take_event(process, &assembly->next);
 }
 

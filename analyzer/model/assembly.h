@@ -54,8 +54,8 @@ struct assembly {
 	GQueue probe_regions;
 	GHashTable *rule_counts;
 	uint64_t stated_peak;
-	struct moves moves;
-	bool has_left_job; /* its bytes are no longer in the job's levels */
+	struct moves *moves; /* during a read */
+	bool has_left_job;   /* its bytes are no longer in the job's levels */
 };
 
 /* process.c */
@@ -95,7 +95,7 @@ struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mr
 
 /* summary.c: works out every figure that is not kept up while reading. */
 void summary_update(struct job *job);
-void summary_free_group(void *group);
+void summary_free_group(void *data);
 void summary_free_failure(void *failure);
 
 #endif

@@ -57,7 +57,6 @@ void ledger_clear(struct job_process *process)
 	g_hash_table_unref(assembly->rule_counts);
 	g_ptr_array_unref(process->tallies);
 	g_ptr_array_unref(process->usages);
-	moves_clear(&assembly->moves);
 	level_clear(&process->level);
 }
 
@@ -147,7 +146,7 @@ static inline void move_levels(struct job_process *process, struct job_usage *us
 	level_add(&usage->level, time, growth);
 	level_add(&process->level, time, growth);
 	if (!process->assembly->has_left_job)
-		moves_add(&process->assembly->moves, time, growth)->usage = usage->in_job;
+		moves_add(process->assembly->moves, time, growth)->usage = usage->in_job;
 }
 
 static int64_t negative(int64_t value)
@@ -161,7 +160,7 @@ void ledger_leave_job(struct job_process *process, uint64_t time)
 		const struct job_usage *usage = process->usages->pdata[i];
 
 		if (usage->level.value)
-			moves_add(&process->assembly->moves, time, negative(usage->level.value))
+			moves_add(process->assembly->moves, time, negative(usage->level.value))
 				->usage = usage->in_job;
 	}
 	process->assembly->has_left_job = true;
@@ -191,8 +190,8 @@ static inline void move_site(const struct job_call *region, uint64_t time, int r
 			     int64_t bytes)
 {
 	if (!is_probe(region))
-		moves_add_site(&region->process->assembly->moves, region->stack->site, time,
-			       regions, bytes);
+		moves_add_site(region->process->assembly->moves, region->stack->site, time, regions,
+			       bytes);
 }
 
 void ledger_add_region(const struct job_call *call, uint64_t time)

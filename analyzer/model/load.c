@@ -108,45 +108,44 @@ void job_observe(struct job *job, struct job_observer observer)
 	job->loader->needs_order |= observer.needs_order;
 }
 
+/* An entry of the heap of processes, whose first is due first. */
+struct turn {
+	uint64_t time;
+	struct moves *moves;
+};
+
 /*
  * A process waits for its turn with a move or, if an observer needs the calls in order, also with a
- * call's end. Each of these takes the turn, unless it is the first, and sets the time of the next.
- * No other process is due before `until`.
+ * call's end. Each of these takes the turn, unless it is the first, and sets the time of the next;
+ * false if there is none. No other process is due before `until`.
  */
-typedef bool turn_function(struct job_process *process, bool is_first, uint64_t until,
-			   uint64_t *time);
+typedef bool turn_function(struct job *job, struct turn *turn, bool is_first, uint64_t until);
 
-static bool take_moves(struct job_process *process, bool is_first, uint64_t until, uint64_t *time)
+static bool take_moves(struct job *job, struct turn *turn, bool is_first, uint64_t until)
 {
-	struct moves *moves = &process->assembly->moves;
+	struct moves *moves = turn->moves;
 
 	if (!is_first)
-		moves_make(moves, process->job, until);
+		moves_make(moves, job, until);
 	if (!moves->count)
-		assembly_read(process, MOVES_AHEAD);
+		assembly_read(moves->process, MOVES_AHEAD);
 	if (moves->count)
-		*time = moves->items[moves->next].time;
+		turn->time = moves->items[moves->next].time;
 	return moves->count;
 }
 
-static bool take_call(struct job_process *process, bool is_first, uint64_t until, uint64_t *time)
+static bool take_call(struct job *job, struct turn *turn, bool is_first, uint64_t until)
 {
-	struct assembly *assembly = process->assembly;
-	struct moves *moves = &assembly->moves;
+	struct moves *moves = turn->moves;
+	const struct assembly *assembly = moves->process->assembly;
 
 	if (!moves->count)
-		assembly_read_to_end_of_call(process, !is_first);
+		assembly_read_to_end_of_call(moves->process, !is_first);
 	if (!is_first)
-		moves_make(moves, process->job, until);
-	*time = moves->count ? moves->items[moves->next].time : assembly->next.header.time;
+		moves_make(moves, job, until);
+	turn->time = moves->count ? moves->items[moves->next].time : assembly->next.header.time;
 	return moves->count || !assembly->is_read_out;
 }
-
-/* An entry of the heap of processes, whose first has the earliest event. */
-struct turn {
-	uint64_t time;
-	struct job_process *process;
-};
 
 static void sift_down(struct turn *heap, size_t count, size_t at)
 {
@@ -164,12 +163,15 @@ static void sift_down(struct turn *heap, size_t count, size_t at)
 static void read_in_order(struct job *job)
 {
 	turn_function *take_turn = job->loader->needs_order ? take_call : take_moves;
-	g_autofree struct turn *heap = g_new(struct turn, job->processes->len);
+	g_autofree struct turn *heap = g_new0(struct turn, job->processes->len);
+	/* Side by side, so that a turn touches no other memory of its process. */
+	g_autofree struct moves *moves = g_new0(struct moves, job->processes->len);
 	size_t count = 0;
 
 	for (guint i = 0; i < job->processes->len; i++) {
-		heap[count].process = job->processes->pdata[i];
-		count += take_turn(heap[count].process, true, 0, &heap[count].time);
+		moves[i].process = job->processes->pdata[i];
+		moves[i].process->assembly->moves = heap[count].moves = &moves[i];
+		count += take_turn(job, &heap[count], true, 0);
 	}
 	for (size_t i = count / 2; i--;)
 		sift_down(heap, count, i);
@@ -177,7 +179,7 @@ static void read_in_order(struct job *job)
 		uint64_t until = MIN(count > 1 ? heap[1].time : UINT64_MAX,
 				     count > 2 ? heap[2].time : UINT64_MAX);
 
-		if (!take_turn(heap->process, false, until, &heap->time))
+		if (!take_turn(job, heap, false, until))
 			*heap = heap[--count];
 		sift_down(heap, count, 0);
 		if (turns % TURNS_PER_PROGRESS == 0)
@@ -186,6 +188,10 @@ static void read_in_order(struct job *job)
 					  text_date(heap->time).text);
 	}
 	terminal_progress_end();
+	for (guint i = 0; i < job->processes->len; i++) {
+		moves[i].process->assembly->moves = NULL;
+		g_free(moves[i].items);
+	}
 }
 
 void job_read(struct job *job)

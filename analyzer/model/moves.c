@@ -13,7 +13,7 @@ void moves_make(struct moves *moves, struct job *job, uint64_t until)
 
 		if (move.time > until) {
 			/* Thousands of other processes may take their turn first. */
-			__builtin_prefetch(&moves->items[i + 1]);
+			__builtin_prefetch(&moves->items[MIN(i + 2, moves->count - 1)]);
 			moves->next = i;
 			return;
 		}
@@ -28,10 +28,4 @@ void moves_make(struct moves *moves, struct job *job, uint64_t until)
 		}
 	}
 	moves->next = moves->count = 0;
-}
-
-void moves_clear(struct moves *moves)
-{
-	g_free(moves->items);
-	*moves = (struct moves){ 0 };
 }

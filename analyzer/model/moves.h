@@ -16,8 +16,8 @@ struct move {
 	int regions;		 /* of the site */
 };
 
-/* All zero is empty. */
 struct moves {
+	struct job_process *process;
 	struct move *items;
 	size_t next;
 	size_t count;
@@ -28,7 +28,7 @@ void moves_grow(struct moves *moves);
 
 static inline struct move *moves_add(struct moves *moves, uint64_t time, int64_t bytes)
 {
-	if (moves->count == moves->capacity)
+	if (!moves->items || moves->count == moves->capacity)
 		moves_grow(moves);
 	moves->items[moves->count] = (struct move){ .time = time, .bytes = bytes };
 	return &moves->items[moves->count++];
@@ -49,6 +49,5 @@ static inline void moves_add_site(struct moves *moves, struct job_site *site, ui
 /* Makes the oldest moves, up to the first that is later than `until`. After the last, `count` is 0.
  */
 void moves_make(struct moves *moves, struct job *job, uint64_t until);
-void moves_clear(struct moves *moves);
 
 #endif

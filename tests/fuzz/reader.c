@@ -117,7 +117,7 @@ static void write_report(struct job *job, const struct report_format *format)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct log_format *const log_formats[] = { &log_text, &log_jsonl, &log_csv };
-	size_t report_count = 0;
+	size_t report_count = 1;
 	struct log log;
 
 	if (!directory)
