@@ -18,6 +18,7 @@ struct growth {
 	uint64_t oldest;
 	uint64_t regions;
 	uint64_t bytes;
+	bool is_burst;
 	uint64_t made[PARTS]; /* in each part of the time since the oldest */
 };
 
@@ -33,12 +34,19 @@ static uint64_t first_use(const struct job_process *process)
 	return process->dropped_calls ? process->info.started : process->level.origin;
 }
 
-static bool is_leak(const struct growth *growth, const struct job_process *process, uint64_t now)
+static bool is_burst(const struct growth *growth, const struct job_process *process, uint64_t now)
 {
 	const struct job_totals *totals = &process->totals;
+	uint64_t idle = elapsed(totals->register_ns, elapsed(growth->oldest, now));
+
+	return totals->deregistrations < growth->regions / 4 &&
+	       (idle / growth->regions < BURST_GAP_NS || idle < totals->register_ns);
+}
+
+static bool is_leak(const struct growth *growth, const struct job_process *process, uint64_t now)
+{
 	uint64_t span = elapsed(growth->oldest, now);
 	uint64_t later = growth->regions - growth->made[0];
-	uint64_t idle = elapsed(totals->register_ns, span);
 
 	if (growth->regions < FEWEST_REGIONS || later < FEWEST_REGIONS / 2 ||
 	    span < elapsed(first_use(process), now) / 4 * 3)
@@ -46,8 +54,8 @@ static bool is_leak(const struct growth *growth, const struct job_process *proce
 	for (int part = 0; part < PARTS; part++)
 		if (growth->made[part] < later / 12)
 			return false;
-	return totals->deregistrations >= growth->regions / 4 ||
-	       (idle / growth->regions >= BURST_GAP_NS && idle >= totals->register_ns);
+	/* Only the exit shows that a burst was the whole run, and not its start. */
+	return !growth->is_burst || (process->state == JOB_EXITED && now == process->last_time);
 }
 
 /* The struct growth of the sites that leak. */
@@ -78,9 +86,12 @@ static GArray *census(const struct job_process *process, uint64_t now)
 		growth->regions++;
 		growth->bytes += mrt_call_bytes(&region->call);
 	}
-	for (guint i = 0; i < growths->len; i++)
-		if (is_leak(growths->pdata[i], process, now))
-			g_array_append_vals(leaks, growths->pdata[i], 1);
+	for (guint i = 0; i < growths->len; i++) {
+		growth = growths->pdata[i];
+		growth->is_burst = is_burst(growth, process, now);
+		if (is_leak(growth, process, now))
+			g_array_append_vals(leaks, growth, 1);
+	}
 	return leaks;
 }
 
@@ -142,7 +153,7 @@ static void add_leaks(GPtrArray *found, struct job_process *process, const GArra
 					   : "none was released");
 		/* A short job may do little but set up its connections and fill its caches. */
 		if (elapsed(leak->oldest, now) < 60 * SECOND &&
-		    (were_released ||
+		    (were_released || leak->is_burst ||
 		     finding_stack_has(leak->stack, (const char *[]){ "libnccl", NULL })))
 			finding->severity = MRT_SEVERITY_INFO;
 		if (finding_stack_is_cached(leak->stack))

@@ -100,6 +100,8 @@ test_leak() {
 	finds leak warning 'grew all through the run, to 400'
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms end repeat=400 ibv_dereg_mr
 	finds leak info 'grew all through the run'
+	job 0 STANDIN_NIC=delay=2ms client quiet alloc=host:size=4K repeat=400 ibv_reg_mr
+	assert_report '.findings | map(select(.id == "leak").severity)' '["info"]'
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr end sleep=2s
 	finds_nothing
 }
