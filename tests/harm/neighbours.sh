@@ -24,6 +24,7 @@ test_inline_calls_after_the_library_is_loaded_again() {
 
 # A shim that waited for the loader with its own lock held would hang here.
 test_plugins_come_and_go_while_threads_are_calling() {
+	[[ $SANITIZE != *thread* ]] || skip "ThreadSanitizer does not see a plug-in's addresses being reused"
 	needs_native
 	unnoticed "$SMALL" timeout 120 hazard busy-threads=2 reload-plugin=100
 	assert_report '.totals | .registrations > 200 and .failures == 0 and .live <= 2'
