@@ -14,7 +14,7 @@ _Static_assert((int)STREAM_SMALLEST_WINDOW > (int)MRT_MAX_EVENT, "an event must 
 enum { HIGHEST_FORMAT = 255 };
 /* The rest of a segment is given up after this many bytes without a packet. */
 enum { LONGEST_DAMAGE = 16 << 20 };
-enum { PREFETCH_DISTANCE = 512 };
+enum { LOOK_AHEAD = 512 };
 
 struct stream *stream_of_segments(const char *directory)
 {
@@ -348,16 +348,22 @@ static bool is_in_range(const struct mrt_event *event)
 	}
 }
 
-static inline bool take_event(struct stream *stream, struct mrt_event *event)
+/* Takes an event of at most `size` bytes, which the window has. */
+static inline bool take_within(struct stream *stream, struct mrt_event *event, size_t size)
 {
-	struct mrt_bytes rest = stream->bytes;
+	struct mrt_bytes rest = { stream->bytes.at, stream->bytes.at + size };
 
-	if (rest.at == rest.end || !mrt_decode(&rest, event) || !is_in_range(event))
+	if (!mrt_decode(&rest, event) || !is_in_range(event))
 		return false;
-	__builtin_prefetch(rest.at + MIN(rest.end - rest.at, PREFETCH_DISTANCE));
 	stream->position += (uint64_t)(rest.at - stream->bytes.at);
 	stream->bytes.at = rest.at;
 	return true;
+}
+
+static bool take_event(struct stream *stream, struct mrt_event *event)
+{
+	return stream->bytes.at != stream->bytes.end &&
+	       take_within(stream, event, (size_t)(stream->bytes.end - stream->bytes.at));
 }
 
 /* Takes the event at `position`, with the window moved there if it has to be. */
@@ -386,6 +392,9 @@ static enum stream_step take_from_packet(struct stream *stream, struct mrt_event
 static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
 							 struct mrt_event *event)
 {
+	if (take_event(stream, event))
+		return STREAM_EVENT;
+
 	bool is_used_up = stream->bytes.at == stream->bytes.end;
 
 	stream->bytes = (struct mrt_bytes){ 0 };
@@ -416,5 +425,9 @@ static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
 __attribute__((flatten)) enum stream_step stream_next(struct stream *stream,
 						      struct mrt_event *event)
 {
-	return take_event(stream, event) ? STREAM_EVENT : refill(stream, event);
+	/* With a constant size, the checks of each field fold away. */
+	if (stream->bytes.end - stream->bytes.at < LOOK_AHEAD)
+		return refill(stream, event);
+	__builtin_prefetch(stream->bytes.at + LOOK_AHEAD);
+	return take_within(stream, event, LOOK_AHEAD) ? STREAM_EVENT : refill(stream, event);
 }
