@@ -80,7 +80,6 @@ bool mrt_is_up_to_date(void)
 MRT_SELDOM void mrt_catch_up(void)
 {
 	MRT_AS_GUEST;
-	struct mrt_dlerror error;
 
 	if (!mrt_lock_is_usable())
 		return;
@@ -100,10 +99,8 @@ MRT_SELDOM void mrt_catch_up(void)
 	mrt_unlock();
 	if (is_done)
 		return;
-	mrt_dlerror_save(&error);
 	mrt_output_load_provider();
 	mrt_survey_libraries();
-	mrt_dlerror_restore(&error);
 	mrt_lock();
 	surveyed_epoch = epoch;
 	mrt_unlock();

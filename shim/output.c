@@ -68,8 +68,13 @@ void mrt_output_load_provider(void)
 	    __atomic_exchange_n(&is_tried, true, __ATOMIC_RELAXED))
 		return;
 
+	struct mrt_dlerror error;
+
+	mrt_dlerror_save(&error);
+
 	const struct mrt_provider *provider = load_provider();
 
+	mrt_dlerror_restore(&error);
 	mrt_lock();
 	mrt_output.provider = provider;
 	mrt_unlock();

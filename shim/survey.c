@@ -78,23 +78,36 @@ static void version_from_file_name(char *path, char *version)
 	snprintf(version, VERSION_SIZE, "%s", suffix ? suffix + strlen(".so.") : "");
 }
 
-static void note(const struct library *library, char *path)
+/* The loader frees the text that dlerror last gave the program, so it is used only if need be. */
+static void consult(const struct library *library, const char *path, char *version)
 {
-	char version[VERSION_SIZE];
-	char text[2 * VERSION_SIZE];
+	struct mrt_dlerror error;
+
+	mrt_dlerror_save(&error);
+
 	/* This waits for a thread that is still loading the library, and keeps it while we ask. */
-	void *handle =
-		library->ask || library->adopt ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
 	void *function =
 		handle && library->ask ? mrt_real_dlsym(handle, library->version_function) : NULL;
 
-	version_from_file_name(path, version);
 	if (function)
 		library->ask(function, version);
 	if (handle && library->adopt)
 		library->adopt(handle);
 	else if (handle)
 		dlclose(handle);
+	mrt_dlerror_restore(&error);
+}
+
+static void note(const struct library *library, char *path)
+{
+	char version[VERSION_SIZE] = "";
+	char text[2 * VERSION_SIZE];
+
+	if (library->ask || library->adopt)
+		consult(library, path, version);
+	if (!version[0])
+		version_from_file_name(path, version);
 	snprintf(text, sizeof(text), "%s=%s", library->stem, version);
 
 	mrt_lock();

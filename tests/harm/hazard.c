@@ -1,5 +1,6 @@
 #include "hazard.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 static void hold(size_t length)
@@ -19,9 +20,27 @@ static void shell(size_t unused)
 	REQUIRE(system(getenv("HAZARD_SHELL")) == 0); /* NOLINT(cert-env33-c): the test's own */
 }
 
+/* A program cleans up before it prints why a plug-in did not load. */
+static void late_dlerror(size_t length)
+{
+	struct ibv_mr *region = acquire(length);
+
+	REQUIRE(dlopen("libresolv.so.2", RTLD_NOW) && !dlopen("libabsent.so", RTLD_NOW));
+
+	const char *text = dlerror();
+
+	release(region);
+	puts(text);
+}
+
 static const struct hazard plain_steps[] = {
-	{ "pair", acquire_and_release }, { "hold", hold },   { "churn", churn },
-	{ "refused", be_refused },	 { "shell", shell }, { 0 },
+	{ "pair", acquire_and_release },
+	{ "hold", hold },
+	{ "churn", churn },
+	{ "refused", be_refused },
+	{ "shell", shell },
+	{ "late-dlerror", late_dlerror },
+	{ 0 },
 };
 
 static const struct hazard *find_step(const char *name)

@@ -30,6 +30,11 @@ test_plugins_come_and_go_while_threads_are_calling() {
 	assert_report '.totals | .registrations > 200 and .failures == 0 and .live <= 2'
 }
 
+test_the_text_of_dlerror_stays_valid() {
+	unnoticed hazard late-dlerror=1
+	assert_grep '^libabsent.so: cannot open' stdout
+}
+
 # Such a plug-in binds past the shim. What the program itself calls is still seen.
 test_deepbind() {
 	needs_no_sanitizer
