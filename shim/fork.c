@@ -1,28 +1,33 @@
 #include "fork.h"
 
-#include <stdatomic.h>
-
 #include "ledger.h"
 #include "libraries.h"
+#include "mrtrace/inlining.h"
 #include "pipeline.h"
 
-/* The library asks the kernel each time, and the kernel does not change. */
-static atomic_bool is_copied_on_fork;
+atomic_bool mrt_fork_is_settled;
+static _Atomic enum mrt_fork_status known_status = MRT_FORK_UNKNOWN;
 
 enum mrt_fork_status mrt_fork_status(void)
 {
-	if (is_copied_on_fork)
+	/* The library asks the kernel each time, and the kernel does not change. */
+	if (known_status == MRT_FORK_UNNEEDED)
 		return MRT_FORK_UNNEEDED;
 	mrt_lock();
 
 	int (*ask)(void) = mrt_libraries_find("ibv_is_fork_initialized", NULL).first;
 
 	mrt_unlock();
+	known_status = ask ? (enum mrt_fork_status)ask() : MRT_FORK_UNKNOWN;
+	return known_status;
+}
 
-	enum mrt_fork_status status = ask ? (enum mrt_fork_status)ask() : MRT_FORK_UNKNOWN;
+MRT_SELDOM void mrt_fork_settle(void)
+{
+	MRT_AS_GUEST;
 
-	is_copied_on_fork = status == MRT_FORK_UNNEEDED;
-	return status;
+	mrt_fork_status();
+	mrt_fork_is_settled = true;
 }
 
 static void count_pinned(const struct mrt_call *region, void *count)
@@ -35,14 +40,12 @@ void mrt_fork_note(void)
 	MRT_REQUEST(FORK, NULL);
 	MRT_AS_GUEST;
 
-	if (is_copied_on_fork || !mrt_lock_is_usable())
+	request.call.arguments.flags = known_status;
+	if (request.call.arguments.flags >= MRT_FORK_UNNEEDED || !mrt_lock_is_usable())
 		return;
 	mrt_lock();
 	mrt_ledger_each(count_pinned, &request.call.begin.length);
 	mrt_unlock();
-	if (!request.call.begin.length)
-		return;
-	request.call.arguments.flags = mrt_fork_status();
-	if (request.call.arguments.flags < MRT_FORK_UNNEEDED)
+	if (request.call.begin.length)
 		mrt_pipeline_note(&request);
 }

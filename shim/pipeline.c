@@ -7,6 +7,7 @@
 #include "describe.h"
 #include "devices.h"
 #include "explain.h"
+#include "fork.h"
 #include "lifecycle.h"
 #include "mrtrace/inlining.h"
 #include "record.h"
@@ -155,6 +156,9 @@ static void trace(struct mrt_request *request)
 	mrt_lock();
 	finish(request, is_recorded ? entry : mrt_record_begin(call, stack, NULL));
 	call->rewrites = NULL;
+	if (!atomic_load_explicit(&mrt_fork_is_settled, memory_order_relaxed) &&
+	    call->end.path == MRT_PATH_PINNED && !call->end.error)
+		mrt_fork_settle();
 	errno = error;
 }
 

@@ -116,9 +116,10 @@ void mrt_examine_device(const struct mrt_request *request, struct mrt_evidence_e
 
 void mrt_examine_fork(const struct mrt_request *request, struct mrt_evidence_event *evidence)
 {
-	enum mrt_fork_status status = mrt_fork_status();
+	enum mrt_fork_status status = mrt_call_kind(&request->call) == MRT_KIND_FORK
+					      ? (enum mrt_fork_status)request->call.arguments.flags
+					      : mrt_fork_status();
 
-	(void)request;
 	/* Before rdma-core 35, a call of ibv_fork_init leaves no sign. */
 	if (status == MRT_FORK_UNKNOWN && !getenv("RDMAV_FORK_SAFE") && !getenv("IBV_FORK_SAFE"))
 		return;

@@ -31,6 +31,15 @@ test_calls_from_fork_handlers() {
 	assert_lengths '[[1,7,7],[7,2]]'
 }
 
+test_fork_with_the_allocator_locked() {
+	needs_no_sanitizer
+	needs_native
+	unnoticed hazard-allocator
+	assert_calls 'map(.call)' '["ibv_reg_mr"]'
+	unnoticed STANDIN_NIC=fork-unsafe hazard-allocator
+	assert_calls 'map(.call)' '["ibv_reg_mr","fork"]'
+}
+
 # The new program lists its descriptors, so the output also shows that it inherits none of ours.
 test_exec() {
 	needs_native

@@ -165,6 +165,9 @@ int ibv_fork_init(void)
 
 enum ibv_fork_status ibv_is_fork_initialized(void)
 {
+	void *volatile netlink_socket = malloc(1); /* the real one allocates too */
+
+	free(netlink_socket);
 	if (!option(NIC, "fork-unsafe"))
 		return IBV_FORK_UNNEEDED;
 	return fork_protected ? IBV_FORK_ENABLED : IBV_FORK_DISABLED;
