@@ -29,7 +29,7 @@ test_the_library_needs_only_glibc_2_28() {
 test_the_library_exports_only_what_it_wraps() {
 	nm -D --defined-only "$DIST/libmrtrace.so" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' >exports
 	assert_grep '^ibv_reg_mr$' exports
-	refute_grep . <(grep -vxFf <(grep -oE '\w+' "$SOURCE/include/mrtrace/calls.h" && printf '%s\n' dlsym dlvsym dlerror) exports)
+	refute_grep . <(grep -vxFf <(grep -oE '\w+' "$SOURCE/include/mrtrace/calls.h" && printf '%s\n' dlsym dlvsym dlerror __asan_default_options) exports)
 }
 
 test_the_library_traces_a_program_on_glibc_2_28() {

@@ -48,6 +48,17 @@ __attribute__((constructor)) static void start(void)
 	mrt_unlock();
 }
 
+const char *asan_default_options(void) __asm__("__asan_default_options");
+
+/*
+ * AddressSanitizer ends a program in which another library comes before its own, to guard its
+ * malloc. The shim has none. ASAN_OPTIONS, and a program's own such function, take precedence.
+ */
+MRT_EXPORT __attribute__((no_sanitize("address", "thread"))) const char *asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
 __attribute__((destructor)) static void stop(void)
 {
 	MRT_AS_GUEST;

@@ -119,6 +119,13 @@ test_address_sanitizer_before_and_after() {
 }
 
 # ASan refuses to start unless it is the first library, which the shim now is.
+test_a_bare_preload_keeps_address_sanitizer_content() {
+	needs_native
+	needs_no_sanitizer
+	unnoticed hazard-asan
+	assert_totals 6 6 0
+}
+
 test_run_keeps_address_sanitizer_content() {
 	needs_native
 	needs_no_sanitizer
