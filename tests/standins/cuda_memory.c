@@ -330,7 +330,8 @@ int cuMemGetHandleForAddressRange(void *handle, void *addr, size_t size, int typ
 	int fd;
 
 	if (!driver_ready())
-		return (uintptr_t)addr % getpagesize() ? CUDA_INVALID_VALUE : CUDA_NOT_SUPPORTED;
+		return ((uintptr_t)addr | size) % getpagesize() ? CUDA_INVALID_VALUE
+								: CUDA_NOT_SUPPORTED;
 	if (check_context())
 		return check_context();
 	if (option(GPU, "no-dmabuf") || option(GPU, "no-gpudirect"))
