@@ -12,7 +12,7 @@ traces_two_ranks() {
 	assert_kernel_agrees
 	assert_report '.processes | map(.rank) | sort' '[0,1]'
 	assert_no_alarm
-	assert_calls 'any(.stack[]; .function == "swap_halo" and (.file | test("exchange.c$")))'
+	assert_calls 'any(.[].stack[]; .function == "swap_halo" and (.file | test("exchange.c$")))'
 }
 
 # As ssh does, it starts the remote command with a bare environment in another directory.
