@@ -1,10 +1,13 @@
 /* The MRTRACE_* variables, other than the directory and the policy. */
 #include "mrtrace/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "mrtrace/nearest.h"
 #include "mrtrace/text.h"
 
 #define SPACES " \t\r\n"
@@ -50,6 +53,39 @@ static int choose(const char *name, const struct choice *choice)
 	return choice->value;
 }
 
+/* A name that is one slip from a setting's. Any other may be the user's own. */
+static void check_spelling(const char *entry, struct mrt_settings *settings)
+{
+	static const char *const known[] = {
+		"MRTRACE_DRY_RUN", "MRTRACE_DIR",    "MRTRACE_MAX_SIZE",
+		"MRTRACE_OUTPUT",  "MRTRACE_POLICY", "MRTRACE_POLICY_FILE",
+		"MRTRACE_QUIET",   "MRTRACE_RUN_ID", NULL,
+	};
+	static char problem[128];
+	char name[sizeof("MRTRACE_POLICY_FILE") + 1];
+	size_t length = strcspn(entry, "=");
+	struct mrt_nearest nearest = { .word = name };
+
+	/* Every process comes here for each of its variables, so most are passed over early. */
+	if (length >= sizeof(name) ||
+	    (mrt_lower(*entry) != 'm' && !memmem(entry, length, "TRACE", 5)))
+		return;
+	snprintf(name, sizeof(name), "%.*s", (int)length, entry);
+	for (const char *const *setting = known; *setting; setting++)
+		mrt_nearest_offer(&nearest, *setting);
+	if (nearest.distance > 1 || !strcmp(name, nearest.best) || !secure_getenv(name))
+		return;
+
+	bool is_dry_run = nearest.best == known[0];
+
+	if (settings->problem == problem && !is_dry_run)
+		return;
+	snprintf(problem, sizeof(problem), "%s is set, which means nothing; did you mean %s? (%s)",
+		 name, nearest.best, is_dry_run ? "this is a dry run" : "it is ignored");
+	settings->problem = problem;
+	settings->dry_run |= is_dry_run;
+}
+
 void mrt_settings_read(struct mrt_settings *settings)
 {
 	const char *max_size = setting("MRTRACE_MAX_SIZE");
@@ -77,4 +113,6 @@ void mrt_settings_read(struct mrt_settings *settings)
 		settings->problem = "MRTRACE_QUIET is not 0 or 1 (0 is used)";
 	if (dry_run == REFUSED)
 		settings->problem = "MRTRACE_DRY_RUN is not 0 or 1 (1 is used)";
+	for (char **entry = environ; entry && *entry; entry++)
+		check_spelling(*entry, settings);
 }

@@ -4,7 +4,6 @@
 #include "commands/command.h"
 #include "commands/policy.h"
 #include "launch/launch.h"
-#include "mrtrace/nearest.h"
 #include "mrtrace/settings.h"
 #include "mrtrace/values.h"
 #include "views/report.h"
@@ -42,29 +41,6 @@ static bool set_policy(void)
 	if (policy && *policy)
 		g_setenv("MRTRACE_POLICY", policy, TRUE);
 	return policy != NULL;
-}
-
-/* A misspelt MRTRACE_DRY_RUN would let the rules loose. Other names may be the user's own. */
-static bool check_spelling(void)
-{
-	static const char *const known[] = {
-		"MRTRACE_DIR",	  "MRTRACE_DRY_RUN",	 "MRTRACE_MAX_SIZE", "MRTRACE_OUTPUT",
-		"MRTRACE_POLICY", "MRTRACE_POLICY_FILE", "MRTRACE_QUIET",    "MRTRACE_RUN_ID",
-	};
-	g_auto(GStrv) names = g_listenv();
-
-	for (char **name = names; *name; name++) {
-		struct mrt_nearest nearest = { .word = *name };
-
-		for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-			mrt_nearest_offer(&nearest, known[i]);
-		if (nearest.distance <= 1 && !g_str_equal(*name, nearest.best)) {
-			command_refuse("%s is set, which means nothing; did you mean %s?", *name,
-				       nearest.best);
-			return false;
-		}
-	}
-	return true;
 }
 
 static void set_preload(const char *library)
@@ -151,7 +127,7 @@ static int run(char **operands)
 	if (settings.problem)
 		return command_refuse("%.*s", (int)strcspn(settings.problem, "(") - 1,
 				      settings.problem);
-	if (!check_spelling() || !set_policy())
+	if (!set_policy())
 		return STATUS_BAD_INPUT;
 
 	g_autofree char *library = preload_find(&error);

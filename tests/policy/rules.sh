@@ -80,3 +80,13 @@ test_a_dry_run_changes_nothing() {
 		assert_calls 'map(.rewrite.outcome // empty) | unique - ["declined"]' '["dry-run"]'
 	done
 }
+
+test_a_misspelt_variable_is_named_and_lets_no_rule_loose() {
+	assert_status 0 under fail:errno=EIO MRTRACE_DRYRUN=1 client alloc=host ibv_reg_mr
+	assert_grep '^mrtrace: MRTRACE_DRYRUN .* MRTRACE_DRY_RUN\? \(this is a dry run\)' stderr
+	assert_rewrites 'ibv_reg_mr fail dry-run'
+	assert_status 0 traced MTRACE_POLICY=odp client alloc=host ibv_reg_mr
+	assert_grep '^mrtrace: MTRACE_POLICY .* MRTRACE_POLICY\? \(it is ignored\)' stderr
+	assert_status 0 traced MRTRACE_HOME=/opt client alloc=host ibv_reg_mr
+	refute_grep . stderr
+}
