@@ -1,6 +1,7 @@
 /* What the user should know about the policy: it was refused, did nothing, or hid a failure. */
 #include "findings/detector.h"
 
+#include "model/notes.h"
 #include "mrtrace/actions.h"
 
 static void add_rescues(GPtrArray *found, struct job_process *process, const struct job_rule *rule)
@@ -48,10 +49,15 @@ static void in_job(void *state, const struct job *job, GPtrArray *found)
 		if (rule->matches)
 			continue;
 
-		struct finding *finding =
-			finding_add(found, MRT_CAUSE_UNMATCHED_RULE, NULL, NULL,
-				    "rule %u, \"%s\", never matched", rule->index + 1, rule->text);
+		struct finding *finding = finding_add(found, MRT_CAUSE_UNMATCHED_RULE, NULL, NULL,
+						      "rule %u, \"%s\", %s", rule->index + 1,
+						      rule->text, job_unmatched_text(job));
 
+		if (job->in_flight)
+			finding_note(
+				finding,
+				"it may have acted on %s in flight: outcomes are recorded at the end",
+				text_counted(job->in_flight, "call").text);
 		finding_fix(finding, "Compare its conditions with the calls in mrtrace log");
 		finding->topic = i;
 	}

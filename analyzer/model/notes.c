@@ -86,6 +86,11 @@ char *job_counts_text(const struct job_totals *totals)
 	return g_string_free(text, FALSE);
 }
 
+const char *job_unmatched_text(const struct job *job)
+{
+	return job->in_flight ? "matched no call that returned" : "never matched";
+}
+
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 static void note_processes(const struct job *job, GPtrArray *notes)

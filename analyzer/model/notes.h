@@ -12,6 +12,8 @@ char *job_extent_text(const struct job *job);
 char *job_paths_sentence(const struct job *job);
 /* "12 registrations (1.5 GiB), 10 deregistrations, no failures, 1 probe" */
 char *job_counts_text(const struct job_totals *totals);
+/* What can be said of a rule without a match. */
+const char *job_unmatched_text(const struct job *job);
 
 enum {
 	JOB_NOTES_ON_PROCESSES = 1, /* missing ranks, and processes that have not exited */

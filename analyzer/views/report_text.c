@@ -213,7 +213,7 @@ static void print_rules(const struct report *report)
 
 		if (!rule->outcomes->len)
 			table_add(table, STYLE_WARNING, number.text, rule->text, "0",
-				  "never matched");
+				  job_unmatched_text(report->job));
 		for (guint o = 0; o < rule->outcomes->len; o++) {
 			const struct mrt_rule_tally_event *tally =
 				&g_array_index(rule->outcomes, struct mrt_rule_tally_event, o);

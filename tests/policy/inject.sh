@@ -78,3 +78,17 @@ test_gdrcopy_as_mscclpp_drives_it() {
 	assert_output 'gdr_pin_buffer_v2 ENOMEM'
 	assert_eq "$(grep -c gdr_pin_buffer_v2 standin.log)" 1
 }
+
+has_a_call() {
+	[[ $(calls length 2>/dev/null) == 1 ]]
+}
+
+test_a_rule_is_not_called_unmatched_while_it_delays_a_call() {
+	under delay:time=5min client alloc=host ibv_reg_mr &
+	await has_a_call
+	kill -KILL "$(calls '.[0].pid')"
+	wait
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep 'may have acted on 1 call in flight' stdout
+	refute_grep 'never matched' stdout
+}

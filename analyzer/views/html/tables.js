@@ -56,7 +56,7 @@ function failuresTable({ failures: rows, failures_left_out }) {
 
 function rulesTable({ rules }) {
   const rows = rules.flatMap((rule) =>
-    (rule.outcomes.length ? rule.outcomes : [{ outcome: "never matched", count: 0 }]).map((o) => ({ ...rule, ...o })));
+    (rule.outcomes.length ? rule.outcomes : [{ outcome: "matched no call that returned", count: 0 }]).map((o) => ({ ...rule, ...o })));
   return rows.length > 0 && table({
     title: "Policy", rows,
     columns: [
