@@ -1,5 +1,6 @@
 /* Causes that lie in GPU memory or in the GPU's driver. */
 #include "check.h"
+#include "mrtrace/actions.h"
 
 enum { GPU_PAGE = 64 << 10 };
 
@@ -8,10 +9,25 @@ static bool has_peermem(const struct failure *f)
 	return f->evidence->traits & MRT_TRAIT_PEERMEM;
 }
 
+static bool dmabuf_was_tried(const struct mrt_call *call)
+{
+	for (unsigned int i = 0; i < call->rewrite_count; i++) {
+		const struct mrt_rewrite_event *rewrite = &call->rewrites[i];
+
+		if ((rewrite->action == MRT_ACTION_DMABUF ||
+		     rewrite->action == MRT_ACTION_RESCUE) &&
+		    (rewrite->outcome == MRT_OUTCOME_FAILED ||
+		     rewrite->reason == MRT_REASON_NIC_NO_DMABUF))
+			return true;
+	}
+	return false;
+}
+
 /* A dma-buf reaches any memory that exports, whatever the driver says of pinning it. */
 static void offer_dmabuf(const struct failure *f)
 {
-	if (f->subject == GPU_PIN && !shows(f, MRT_FACT_GPU_NO_DMABUF))
+	if (f->subject == GPU_PIN && !shows(f, MRT_FACT_GPU_NO_DMABUF) &&
+	    !dmabuf_was_tried(f->call))
 		f->diagnosis->policy = "dmabuf:mem=cuda";
 }
 

@@ -40,3 +40,12 @@ test_a_recovered_failure_is_a_fallback() {
 	job 1 STANDIN_NIC='peermem no-dmabuf' client alloc=cuda export ibv_reg_dmabuf_mr alloc=cuda ibv_reg_mr
 	finds dmabuf-unusable error EOPNOTSUPP
 }
+
+test_dmabuf_is_not_advised_where_it_has_just_failed() {
+	local rule
+	for rule in dmabuf rescue; do
+		explains no-peermem 'modprobe nvidia-peermem$' STANDIN_NIC=no-dmabuf "MRTRACE_POLICY=$rule" \
+			client alloc=cuda ibv_reg_mr
+		assert_report '.findings[0].policy' null
+	done
+}
