@@ -87,6 +87,15 @@ static double dropped_scale(const struct job_process *process)
 		       : 1;
 }
 
+static bool is_delayed(const struct job_process *process)
+{
+	for (guint i = 0; i < process->tallies->len; i++)
+		if (((struct job_tally *)process->tallies->pdata[i])->counts.marks &
+		    MRT_MARK_DELAYED)
+			return true;
+	return false;
+}
+
 static void add_churn(GPtrArray *found, const struct churn *churn)
 {
 	const struct range *worst = churn->worst;
@@ -109,7 +118,9 @@ static void add_churn(GPtrArray *found, const struct churn *churn)
 			     text_counted(churn->count, "registration").text,
 			     text_counted(churn->ranges, "such range").text,
 			     mrt_duration_word(churn->ns).text, share);
-	if (share < 1)
+	if (is_delayed(process))
+		finding_note(finding, "that may include the delay that the policy injected");
+	if (share < 1 || is_delayed(process))
 		finding->severity = MRT_SEVERITY_INFO;
 	if (finding_stack_is_cached(worst->stack))
 		finding_fix(finding,

@@ -132,12 +132,31 @@ static void *watch(struct job *job)
 	return histories;
 }
 
+static uint64_t failed_releases(const struct job_process *process)
+{
+	uint64_t count = 0;
+
+	for (guint i = 0; i < process->tallies->len; i++) {
+		const struct job_tally *tally = process->tallies->pdata[i];
+
+		if (mrt_calls[tally->counts.call].kind == MRT_KIND_RELEASE &&
+		    job_tally_failed(&tally->counts))
+			count += tally->counts.count;
+	}
+	return count;
+}
+
 static void add_leaks(GPtrArray *found, struct job_process *process, const GArray *leaks,
 		      uint64_t now, bool were_released)
 {
 	for (guint i = 0; i < leaks->len; i++) {
 		const struct growth *leak = &g_array_index(leaks, struct growth, i);
 		const uint64_t *made = leak->made;
+
+		/* The program did release them, and those failures are the finding. */
+		if (failed_releases(process) >= leak->regions)
+			continue;
+
 		struct finding *finding = finding_add(
 			found, MRT_CAUSE_LEAK, process, leak->stack,
 			"live regions from one call site grew all through the run, to %s (%s) in %s",

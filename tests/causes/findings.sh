@@ -113,6 +113,15 @@ test_churn() {
 	finds_nothing
 }
 
+test_injected_faults_are_not_blamed_on_the_program() {
+	job 1 MRTRACE_POLICY=fail:errno=EBUSY:call=ibv_dereg_mr client quiet alloc=host:size=4K \
+		repeat=400 ibv_reg_mr ibv_dereg_mr sleep=2ms
+	finds injected-failure info EBUSY
+	job 0 MRTRACE_POLICY=delay:time=20us client quiet alloc=host:size=4K \
+		repeat=1000 ibv_reg_mr ibv_dereg_mr
+	finds churn info '1,000 times'
+}
+
 test_slow_registration_and_small_pages() {
 	job 0 STANDIN_NIC=delay=2s client alloc=host:size=256M ibv_reg_mr
 	assert_report '.findings | map([.id, .severity])' '[["slow-registration","warning"],["small-pages","info"]]'
