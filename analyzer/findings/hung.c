@@ -11,12 +11,12 @@ static uint64_t known_wait(const struct job_call *call)
 						 : process->last_time);
 }
 
-/* Whoever kills a process that is always in some call finds it in one. */
+/* Whoever kills a process that is always in some call, or retrying one, finds it in one. */
 static bool is_always_calling(const struct job_process *process)
 {
 	const struct job_totals *totals = &process->totals;
 
-	return totals->calls > 100 &&
+	return (totals->calls > 100 || totals->failures > 10) &&
 	       percent_of_lifetime(process, totals->register_ns + totals->release_ns) > 1;
 }
 

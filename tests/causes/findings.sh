@@ -133,8 +133,21 @@ is_in_a_call() {
 	[[ $(calls 'any(.duration_ns == null)' 2>/dev/null) == true ]]
 }
 
+is_in_a_release() {
+	[[ $(calls 'any(.call == "ibv_dereg_mr")' 2>/dev/null) == true ]]
+}
+
 has_hung() {
 	[[ $(report '.findings | any(.id == "hung-call")') == true ]]
+}
+
+test_a_process_killed_while_it_retries_has_not_hung() {
+	traced STANDIN_NIC=hang=dereg MRTRACE_POLICY='delay:time=10ms:nth=2+; fail:errno=EIO:nth=2+' \
+		client quiet alloc=host ibv_reg_mr repeat=20 ibv_reg_mr end ibv_dereg_mr >stdout &
+	await is_in_a_release
+	kill -KILL "$(calls '.[0].pid')"
+	wait || true
+	assert_report '.findings | map(select(.id == "hung-call").severity)' '["info"]'
 }
 
 test_hung_call() {
