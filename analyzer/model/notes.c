@@ -93,6 +93,39 @@ const char *job_unmatched_text(const struct job *job)
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
+/* Whether `later`, of the same rank, took the place of `earlier` and is not its child. */
+static bool is_restart(const struct job_process *later, const struct job_process *earlier)
+{
+	return later->info.rank != MRT_NO_RANK && later->info.rank == earlier->info.rank &&
+	       earlier->state != JOB_RUNNING && later->info.started > earlier->last_time &&
+	       !(later->info.traits & MRT_TRAIT_FORKED) &&
+	       later->info.parent != earlier->info.pid &&
+	       later->info.start_ticks != earlier->info.start_ticks;
+}
+
+static void note_restarts(const struct job *job, GPtrArray *notes)
+{
+	g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
+	int32_t last = MRT_NO_RANK;
+
+	for (guint i = 1; i < job->processes->len; i++) {
+		const struct job_process *process = job->processes->pdata[i];
+
+		if (process->info.rank != last &&
+		    is_restart(process, job->processes->pdata[i - 1])) {
+			last = process->info.rank;
+			g_array_append_val(ranks, last);
+		}
+	}
+
+	g_autofree char *text = job_ranks_text(ranks);
+
+	if (ranks->len)
+		NOTE(notes,
+		     "%s %s started more than once under this run id, as in a restart. Figures and findings cover all starts.",
+		     ranks->len == 1 ? "Rank" : "Ranks", text);
+}
+
 static void note_processes(const struct job *job, GPtrArray *notes)
 {
 	if (job->missing_ranks->len) {
@@ -114,6 +147,7 @@ static void note_processes(const struct job *job, GPtrArray *notes)
 		if (processes->len)
 			NOTE(notes, "%s: %s.", label, job_state_titles[state]);
 	}
+	note_restarts(job, notes);
 	if (job->dry_run)
 		NOTE(notes, "This was a dry run: the policy changed nothing.");
 }

@@ -46,6 +46,15 @@ test_two_runs_are_never_summed() {
 	assert_grep '^  old ' stderr
 }
 
+test_a_restart_under_one_run_id_is_named() {
+	local rank=(MRTRACE_RUN_ID=train RANK=0 WORLD_SIZE=1 client alloc=host ibv_reg_mr)
+	standins verbs
+	traced "${rank[@]}" sleep=20ms fork ibv_reg_mr
+	assert_report '.notes | map(select(contains("more than once")))' '[]'
+	traced "${rank[@]}"
+	assert_report '.notes | any(startswith("Rank 0 started more than once"))'
+}
+
 test_processes_without_a_run_id_are_one_run_while_they_overlap() {
 	make-trace "$TRACE" run= calls=4000
 	make-trace "$TRACE" run= calls=2 start=1
