@@ -33,6 +33,13 @@ struct gate {
 	bool causes[MRT_CAUSE_COUNT];
 };
 
+/* A gate on any other id could never close. */
+static bool is_reported(enum mrt_cause cause)
+{
+	return cause != MRT_CAUSE_NONE && cause != MRT_CAUSE_ACS_IOMMU &&
+	       cause != MRT_CAUSE_UNEXAMINED;
+}
+
 static bool add_to_gate(struct gate *gate, const char *word)
 {
 	enum mrt_cause cause = mrt_cause_by_name(word);
@@ -44,7 +51,7 @@ static bool add_to_gate(struct gate *gate, const char *word)
 		}
 	}
 	gate->causes[cause] = true;
-	return cause != MRT_CAUSE_NONE;
+	return is_reported(cause);
 }
 
 static bool read_gate(struct gate *gate)
@@ -63,7 +70,8 @@ static bool read_gate(struct gate *gate)
 		g_autoptr(GString) ids = g_string_new(NULL);
 
 		for (enum mrt_cause cause = MRT_CAUSE_NONE + 1; cause < MRT_CAUSE_COUNT; cause++)
-			g_string_append_printf(ids, " %s", mrt_causes[cause].name);
+			if (is_reported(cause))
+				g_string_append_printf(ids, " %s", mrt_causes[cause].name);
 		command_refuse(
 			"--fail-on takes error, warning, info or the id of a finding, not '%s'. The ids:%s",
 			*word, ids->str);

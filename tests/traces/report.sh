@@ -88,7 +88,7 @@ test_fail_on_is_a_gate() {
 	done
 	assert_status 0 text --fail-on leak
 	assert_status 1 text --fail-on error --fail-on leak --format json
-	for gate in fatal '' none; do
+	for gate in fatal '' none acs-iommu; do
 		assert_status 2 text --fail-on "$gate"
 	done
 }
