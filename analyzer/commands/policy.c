@@ -25,6 +25,8 @@ static struct mrt_policy *read_policy(const char *rules, const char *path)
 
 		fprintf(stderr, "  %s\n  %*s%s\n", error.rule, (int)error.column, "", carets);
 	}
+	if (rules && g_file_test(rules, G_FILE_TEST_IS_REGULAR))
+		fputs("That is a file: give it with --policy-file.\n", stderr);
 	return NULL;
 }
 

@@ -118,6 +118,8 @@ static int run(char **operands)
 		return command_refuse("name a command, as in: mrtrace run -- mpirun -np 2 ./app");
 	if (directory && !*directory)
 		return command_refuse("the directory's name is empty");
+	if (!g_strcmp0(directory, "--"))
+		return command_refuse("-o needs a directory before the --");
 	if (dry_run)
 		g_setenv("MRTRACE_DRY_RUN", "1", TRUE);
 	if (quiet)

@@ -24,6 +24,7 @@ const char job_usual_reasons[] =
 	"  - LD_PRELOAD did not reach the ranks: ssh, sudo and containers drop it. Use `mrtrace run`.\n"
 	"  - The ranks wrote elsewhere: the directory is not shared between the hosts, or a relative\n"
 	"    MRTRACE_DIR met another working directory.\n"
+	"  - The ranks could not write to the directory. They say so on stderr.\n"
 	"  - The program is linked statically or is setuid, so that nothing can be preloaded.\n"
 	"  - MRTRACE_OUTPUT was lttng or none; or the LTTng session did not enable 'mrtrace:*'.";
 

@@ -135,6 +135,7 @@ test_it_can_be_installed_where_the_loader_cannot_name_it() {
 test_bad_settings_are_refused_before_anything_starts() {
 	assert_status 2 run
 	assert_status 2 run -o '' touch started
+	assert_status 2 run -o -- touch started
 	assert_status 2 run --policy dmabuff touch started
 	assert_grep dmabuf\\b stderr
 	assert_status 2 run --policy-file missing touch started

@@ -90,3 +90,9 @@ test_a_misspelt_variable_is_named_and_lets_no_rule_loose() {
 	assert_status 0 traced MRTRACE_HOME=/opt client alloc=host ibv_reg_mr
 	refute_grep . stderr
 }
+
+test_a_file_in_place_of_rules_is_pointed_out() {
+	echo odp >site.policy
+	assert_status 2 "$MRTRACE" policy site.policy
+	assert_grep 'give it with --policy-file' stderr
+}
