@@ -117,6 +117,14 @@ static void add_fallback(GPtrArray *found, const struct job_tally *tally,
 	finding->count = tally->counts.count;
 }
 
+/* UCX hides this error from a send, and copies the data: no later call shows that. */
+static bool was_likely_copied(const struct finding *finding, const struct job_tally *tally)
+{
+	return finding->cause == MRT_CAUSE_READ_ONLY_MAPPING &&
+	       tally->process->state == JOB_EXITED &&
+	       finding_stack_has(tally->stack, (const char *[]){ "libucp", NULL });
+}
+
 static void soften(struct finding *finding, const struct job_tally *tally,
 		   const struct recovery *recovery)
 {
@@ -133,6 +141,11 @@ static void soften(struct finding *finding, const struct job_tally *tally,
 		finding_note(finding, "after %s of %s, a later attempt on the same range worked",
 			     text_count(recovered).text,
 			     text_counted(recovery->seen, "failure").text);
+	} else if (was_likely_copied(finding, tally)) {
+		finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
+		finding_note(
+			finding,
+			"UCX can send such a buffer by copying it, which is slower; the process ended by exit");
 	} else if (call && !recovery->seen && mrt_failure_may_recover(call)) {
 		finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
 		finding_note(finding, "whether the program fell back is no longer in the trace");

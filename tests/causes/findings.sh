@@ -95,6 +95,13 @@ test_the_odd_rank() {
 		'[["odd-rank",[4]]]'
 }
 
+test_a_constant_that_ucx_can_copy_is_only_a_warning() {
+	cp "$LIBRARIES/libvia.so" libucp.so.0
+	job 1 client alloc=readonly via=./libucp.so.0 ibv_reg_mr
+	finds read-only-mapping warning 'is read-only'
+	explains read-only-mapping 'is read-only' client alloc=readonly ibv_reg_mr
+}
+
 test_leak() {
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms
 	finds leak warning 'grew all through the run, to 400'
