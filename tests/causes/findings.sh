@@ -18,6 +18,8 @@ test_nic_limit() {
 }
 
 test_an_unknown_failure_names_what_is_left_to_suspect() {
+	# At an even pace, these regions are also mentioned as a leak.
+	local STEADY=$STEADY' | map(select(.id != "leak"))'
 	explains unknown-failure 'holds 1200 regions.*UCX_RCACHE_MAX_REGIONS' client quiet \
 		alloc=host:size=4K repeat=1200 ibv_reg_mr end setenv=STANDIN_NIC=errno=ENOMEM ibv_reg_mr
 	cp "$LIBRARIES/libvia.so" libnccl.so.2
