@@ -84,6 +84,7 @@ static int copy_path(struct dl_phdr_info *object, size_t size, void *context)
 	size_t length = strlen(wanted->stem);
 
 	(void)size;
+	// NOLINTNEXTLINE(bugprone-not-null-terminated-result): a prefix is compared
 	if (strncmp(name, wanted->stem, length) != 0 || strlen(object->dlpi_name) >= wanted->size)
 		return 0;
 	/* A wheel's private copy is named like libibverbs-5a0c8e1f.so.1; libnccl-net.so is not. */

@@ -7,6 +7,8 @@ function(standin directory library soversion map)
 	set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${soversion}
 		LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${directory}
 		LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map})
+	# As in the real libraries, which gcc builds, a call to an exported function can be interposed.
+	target_compile_options(${target} PRIVATE -fsemantic-interposition)
 	target_link_options(${target} PRIVATE
 		LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map})
 	target_link_libraries(${target} PRIVATE mrtrace_common Threads::Threads ${CMAKE_DL_LIBS})
