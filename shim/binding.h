@@ -46,5 +46,7 @@ void *mrt_binding_in_scope_of(const void *caller, const char *name, const char *
 
 /* The call that the shim exports under this name and version (NULL for the default), or -1. */
 int mrt_call_by_symbol(const char *name, const char *version);
+/* The wrapper of such a call. */
+void *mrt_wrapper_of(enum mrt_call_id call);
 
 #endif

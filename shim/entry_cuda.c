@@ -61,8 +61,8 @@ static int substitute(int result, const char *symbol, void **function, int versi
 	int call = mrt_call_by_symbol(symbol, NULL);
 
 	if (call >= 0)
-		*function = mrt_binding_thunk((enum mrt_call_id)call, mrt_own_export(symbol),
-					      *function);
+		*function = mrt_binding_thunk((enum mrt_call_id)call,
+					      mrt_wrapper_of((enum mrt_call_id)call), *function);
 	return result;
 }
 

@@ -1,4 +1,7 @@
 /* The calls by which a program asks what is supported. They matter only under a policy. */
+#include "entry_questions.h"
+
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +13,6 @@
 
 void *gdr_open(void);
 int mlx5dv_get_data_direct_sysfs_path(struct ibv_context *context, char *path, size_t size);
-int cuDeviceGetAttribute(int *value, int attribute, int device);
 
 static void perform_gdr_open(struct mrt_request *request)
 {
@@ -87,16 +89,15 @@ MRT_EXPORT int mlx5dv_get_data_direct_sysfs_path(struct ibv_context *context, ch
 
 static void perform_dmabuf_attribute(struct mrt_request *request)
 {
-	__typeof__(cuDeviceGetAttribute) *real = request->real;
+	__typeof__(mrt_cuda_device_attribute) *real = request->real;
 
 	mrt_request_returned_code(request, real(request->extra, MRT_CUDA_DEVICE_DMABUF,
 						(int)request->call.arguments.flags));
 }
 
-/* MSCCL++ makes no probe: this attribute is all that keeps it from dma-buf. */
-MRT_EXPORT int cuDeviceGetAttribute(int *value, int attribute, int device)
+int mrt_cuda_device_attribute(int *value, int attribute, int device)
 {
-	__typeof__(cuDeviceGetAttribute) *real = MRT_REAL(CUDA_DEVICE_ATTRIBUTE);
+	__typeof__(mrt_cuda_device_attribute) *real = MRT_REAL(CUDA_DEVICE_ATTRIBUTE);
 
 	if (!real)
 		return MRT_CUDA_ERROR_NOT_SUPPORTED;
@@ -110,6 +111,26 @@ MRT_EXPORT int cuDeviceGetAttribute(int *value, int attribute, int device)
 	request.call.arguments.flags = (uint32_t)device;
 	mrt_pipeline(&request);
 	return request.code;
+}
+
+static void perform_found(struct mrt_request *request)
+{
+	mrt_request_returned(request, request->real);
+}
+
+/* MSCCL++ makes no probe, and is linked to the driver: this lookup is its only question to us. */
+bool mrt_is_dmabuf_hidden_from(const void *caller)
+{
+	Dl_info object;
+
+	if (!mrt_rewrite_has_rules() || !dladdr(caller, &object) ||
+	    !strstr(basename(object.dli_fname), "mscclpp"))
+		return false;
+
+	MRT_REQUEST(DMABUF_LOOKUP, perform_found);
+
+	request.real = perform_found;
+	return !mrt_pipeline(&request);
 }
 
 static void perform_query_device_ex(struct mrt_request *request)

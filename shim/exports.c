@@ -55,26 +55,27 @@ static struct gnu_hash open_gnu_hash(const uint32_t *words)
 	return (struct gnu_hash){ words[0], words[1], buckets, buckets + words[0] };
 }
 
-static void *function_at(const struct mrt_exports *exports, uint32_t index, const char *name)
+static const ElfW(Sym) *
+	symbol_at(const struct mrt_exports *exports, uint32_t index, const char *name, int type)
 {
 	const ElfW(Sym) *symbol = &exports->symbols[index];
 
-	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != type ||
 	    (exports->versions && exports->versions[index] & HIDDEN_VERSION) ||
 	    !mrt_same_name(exports->strings + symbol->st_name, name))
 		return NULL;
-	return (void *)(exports->base + symbol->st_value);
+	return symbol;
 }
 
-void *mrt_exports_find(const struct mrt_exports *exports, const char *name)
+const ElfW(Sym) * mrt_exports_symbol(const struct mrt_exports *exports, const char *name, int type)
 {
-	void *function = NULL;
+	const ElfW(Sym) *symbol = NULL;
 
 	/* Objects with only the old hash table are too rare to be worth a second hash function. */
 	if (!exports->gnu_hash) {
-		for (uint32_t i = 0; !function && i < exports->sysv_hash[1]; i++)
-			function = function_at(exports, i, name);
-		return function;
+		for (uint32_t i = 0; !symbol && i < exports->sysv_hash[1]; i++)
+			symbol = symbol_at(exports, i, name, type);
+		return symbol;
 	}
 
 	struct gnu_hash table = open_gnu_hash(exports->gnu_hash);
@@ -87,11 +88,18 @@ void *mrt_exports_find(const struct mrt_exports *exports, const char *name)
 		uint32_t link = table.chains[i - table.first_symbol];
 
 		if ((link | 1) == (hash | 1))
-			function = function_at(exports, i, name);
-		if (function || link & 1)
+			symbol = symbol_at(exports, i, name, type);
+		if (symbol || link & 1)
 			break;
 	}
-	return function;
+	return symbol;
+}
+
+void *mrt_exports_find(const struct mrt_exports *exports, const char *name)
+{
+	const ElfW(Sym) *symbol = mrt_exports_symbol(exports, name, STT_FUNC);
+
+	return symbol ? (void *)(exports->base + symbol->st_value) : NULL;
 }
 
 uint32_t mrt_exports_count(const struct mrt_exports *exports)

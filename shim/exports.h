@@ -23,7 +23,9 @@ struct mrt_exports {
 bool mrt_exports_open(struct mrt_exports *exports, uintptr_t base, const ElfW(Dyn) * dynamic);
 bool mrt_exports_open_object(struct mrt_exports *exports, const struct dl_phdr_info *object);
 
-/* The default version of a function that the object defines, or NULL. */
+/* The default version of an STT_FUNC or STT_OBJECT that the object defines, or NULL. */
+const ElfW(Sym) * mrt_exports_symbol(const struct mrt_exports *exports, const char *name, int type);
+/* The address of such a function, or NULL. */
 void *mrt_exports_find(const struct mrt_exports *exports, const char *name);
 
 /* How many entries `symbols` has. */

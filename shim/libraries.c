@@ -1,22 +1,23 @@
 #include "libraries.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "exports.h"
 
-static int read_epoch(struct dl_phdr_info *object, size_t size, void *epoch)
+/* A signal handler that takes the loader's lock would hang if it interrupted the taking of it. */
+int mrt_libraries_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
 {
-	(void)size;
-	*(uint64_t *)epoch = object->dlpi_adds + object->dlpi_subs;
-	return 1;
-}
+	sigset_t all;
+	sigset_t before;
 
-uint64_t mrt_libraries_epoch(void)
-{
-	uint64_t epoch = 0;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
 
-	dl_iterate_phdr(read_epoch, &epoch);
-	return epoch;
+	int result = dl_iterate_phdr(visit, context);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return result;
 }
 
 static int holds(struct dl_phdr_info *object, size_t size, void *address)
@@ -32,7 +33,7 @@ static int holds(struct dl_phdr_info *object, size_t size, void *address)
 
 bool mrt_libraries_hold(const void *address)
 {
-	return dl_iterate_phdr(holds, (void *)address);
+	return mrt_libraries_each(holds, (void *)address);
 }
 
 struct search {
@@ -67,7 +68,7 @@ struct mrt_definitions mrt_libraries_find(const char *name, const void *beside)
 {
 	struct search search = { .name = name, .beside = beside };
 
-	dl_iterate_phdr(search_object, &search);
+	mrt_libraries_each(search_object, &search);
 	return search.found;
 }
 
@@ -98,5 +99,5 @@ static int copy_path(struct dl_phdr_info *object, size_t size, void *context)
 
 bool mrt_libraries_path(const char *stem, char *path, size_t size)
 {
-	return dl_iterate_phdr(copy_path, &(struct wanted_path){ stem, path, size });
+	return mrt_libraries_each(copy_path, &(struct wanted_path){ stem, path, size });
 }

@@ -2,9 +2,13 @@
 #ifndef SHIM_LIBRARIES_H
 #define SHIM_LIBRARIES_H
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* dl_iterate_phdr. It takes the loader's lock, so it is for the time after a change. */
+int mrt_libraries_each(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context);
 
 /* A number that changes, and is never 0, whenever a library is loaded or unloaded. */
 uint64_t mrt_libraries_epoch(void);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "binding.h"
+#include "entry_questions.h"
 #include "exports.h"
 #include "lock.h"
 #include "mrtrace/inlining.h"
@@ -63,10 +64,12 @@ int mrt_call_by_symbol(const char *name, const char *version)
 	return -1;
 }
 
-static void *wrapper_of(enum mrt_call_id call)
+void *mrt_wrapper_of(enum mrt_call_id call)
 {
 	static void *_Atomic wrappers[MRT_CALL_COUNT];
 
+	if (call == MRT_CALL_CUDA_DEVICE_ATTRIBUTE)
+		return mrt_cuda_device_attribute;
 	if (!wrappers[call])
 		wrappers[call] = mrt_own_export(mrt_calls[call].name);
 	return wrappers[call];
@@ -90,8 +93,10 @@ static MRT_APART struct answer look_up_wrapped(enum mrt_call_id call, void *hand
 {
 	const char *name = mrt_calls[call].name;
 	struct answer forward = { .forward = mrt_real_lookup_function(version) };
-	void *own = wrapper_of(call);
+	void *own = mrt_wrapper_of(call);
 
+	if (call == MRT_CALL_IBV_REG_DMABUF_MR && mrt_is_dmabuf_hidden_from(caller))
+		return refuse(name, version, caller);
 	if (handle == RTLD_NEXT) {
 		if (!mrt_precedes_shim(caller))
 			return forward;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "heap.h"
+#include "libraries.h"
 #include "map.h"
 
 enum { MAX_BUILD_ID = 64 };
@@ -85,7 +86,7 @@ bool mrt_objects_update(void)
 {
 	struct update update = { 0 };
 
-	dl_iterate_phdr(visit_object, &update);
+	mrt_libraries_each(visit_object, &update);
 	return update.unloaded;
 }
 

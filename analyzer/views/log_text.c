@@ -113,6 +113,8 @@ static void append_arguments(struct log *log, const struct mrt_call *call)
 		begin_argument(log, "nvidia-peermem");
 	} else if (call->begin.call == MRT_CALL_CUDA_DEVICE_ATTRIBUTE) {
 		begin_argument(log, "DMA_BUF_SUPPORTED");
+	} else if (call->begin.call == MRT_CALL_DMABUF_LOOKUP) {
+		begin_argument(log, "ibv_reg_dmabuf_mr");
 	} else if (kind != MRT_KIND_QUESTION) {
 		append_hex_argument(log, "", call->begin.addr);
 		begin_argument(log, mrt_size_word(call->begin.length).text);

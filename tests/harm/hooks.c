@@ -1,6 +1,12 @@
 /* Calls from the callbacks of others: UCX's memory hooks, and the loader with its lock held. */
 #include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "hazard.h"
 
@@ -60,7 +66,55 @@ static void reload_plugin(size_t times)
 	}
 }
 
+static int stop_at_once(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	return 1;
+}
+
+static void take_sample(int signal)
+{
+	dl_iterate_phdr(stop_at_once, NULL);
+}
+
+/* As a sampling profiler that unwinds with libunwind does. */
+static void profile(size_t microseconds)
+{
+	struct timeval period = { .tv_usec = (long)microseconds };
+	struct sigaction action = { .sa_handler = take_sample, .sa_flags = SA_RESTART };
+
+	REQUIRE(sigaction(SIGALRM, &action, NULL) == 0);
+	REQUIRE(setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL) == 0);
+}
+
+static void *call_once(void *unused)
+{
+	acquire_and_release(2);
+	return NULL;
+}
+
+static int wait_for_others(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	pthread_t thread;
+	int status;
+	pid_t child = fork();
+
+	if (!child)
+		_exit(call_once(NULL) != NULL);
+	REQUIRE(waitpid(child, &status, 0) == child && !status);
+	REQUIRE(pthread_create(&thread, NULL, call_once, NULL) == 0);
+	REQUIRE(pthread_join(thread, NULL) == 0);
+	return 1;
+}
+
+/* A child, and then another thread, register while this one holds the loader's lock. */
+static void hold_loader(size_t unused)
+{
+	dl_iterate_phdr(wait_for_others, NULL);
+}
+
 const struct hazard hook_hazards[] = {
+	{ "profile", profile },
+	{ "hold-loader", hold_loader },
 	{ "ucx-hooks", install_hooks },
 	{ "unmap", release_by_unmapping },
 	{ "events", print_events },

@@ -137,3 +137,22 @@ test_run_keeps_address_sanitizer_content() {
 		hazard-lifetime
 	assert_totals 6 6 0
 }
+
+# The stand-in looks for CUDA among the libraries, with the loader's lock, unless it is told not to.
+test_a_profiler_that_takes_the_lock_of_the_loader() {
+	needs_native
+	needs_no_sanitizer
+	unnoticed STANDIN_NIC=unchecked timeout 60 hazard pair=1 profile=100 churn=300000
+	assert_totals 300001 300001 0
+}
+
+test_calls_while_the_loader_is_locked() {
+	needs_native
+	needs_no_sanitizer
+	unnoticed STANDIN_NIC=unchecked timeout 60 hazard pair=1 hold-loader
+	assert_lengths '[[1,2],[2]]'
+}
+
+test_a_library_with_a_pointer_named_like_a_driver_function() {
+	unnoticed client load=libdynlink.so
+}

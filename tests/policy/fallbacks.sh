@@ -14,7 +14,10 @@ assert_answers() {
 	for program in client client-linked 'client bind=dlsym'; do
 		# shellcheck disable=SC2086 # the program may come with a step
 		ask '' $program >honest && ask "$1" $program >told
-		assert_eq "$(diff honest told | sed -n 's/^> //p')" "$(printf '%s\n' "${@:2}")"
+		printf '%s\n' "${@:2}" >expected
+		# A program that is linked to the driver asks it directly.
+		[[ $program != client-linked ]] || sed -i /^attribute/d expected
+		assert_eq "$(diff honest told | sed -n 's/^> //p')" "$(<expected)"
 	done
 }
 
@@ -24,6 +27,18 @@ ask() {
 
 test_no_dmabuf() {
 	assert_answers no-dmabuf 'attribute ok 0' 'probe ok EOPNOTSUPP'{,,}
+}
+
+test_mscclpp_finds_no_dmabuf_function() {
+	local steps=(bind=dlsym has=ibv_reg_dmabuf_mr)
+	cp "$PROGRAMS/client" mscclpp
+	under no-dmabuf client "${steps[@]}" >honest
+	under no-odp ./mscclpp "${steps[@]}" | diff honest -
+	MRTRACE_DRY_RUN=1 under no-dmabuf ./mscclpp "${steps[@]}" | diff honest -
+	assert_grep 'ibv_reg_dmabuf_mr yes' honest
+	under no-dmabuf ./mscclpp "${steps[@]}" >told
+	assert_grep 'ibv_reg_dmabuf_mr no' told
+	assert_calls 'map([.call, .rewrite.outcome]) | unique' '[["dlsym","applied"]]'
 }
 
 test_no_gpudirect() {

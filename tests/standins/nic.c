@@ -105,7 +105,8 @@ static int admit_pointer(struct nic_region *region)
 {
 	const struct nic_request *request = &region->request;
 	uint64_t size = span(request->addr, request->length, getpagesize());
-	struct gpu_pointer gpu = gpu_pointer_of(request->addr);
+	struct gpu_pointer gpu = option(NIC, "unchecked") ? (struct gpu_pointer){ 0 }
+							  : gpu_pointer_of(request->addr);
 	int error;
 
 	if (request->access & IBV_ACCESS_ON_DEMAND) {
