@@ -25,8 +25,8 @@ endif()
 
 # A sanitizer calls dlsym before it can serve instrumented code or its own memcpy. The real dlsym
 # must see the shim as its caller, so the call to it is no jump.
-set_source_files_properties(lookup.c loader.c exports.c PROPERTIES COMPILE_OPTIONS
-	"-fno-sanitize=all;-fno-builtin;-fno-optimize-sibling-calls;-fno-lto")
+set_source_files_properties(binding/lookup.c binding/loader.c binding/exports.c PROPERTIES
+	COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin;-fno-optimize-sibling-calls;-fno-lto")
 
 # Each wrapper gets the version node of the function that it stands for.
 set(calls ${PROJECT_SOURCE_DIR}/include/mrtrace/calls.h)

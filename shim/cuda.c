@@ -3,12 +3,12 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "heap.h"
-#include "loader.h"
-#include "lock.h"
-#include "map.h"
 #include "mrtrace/inlining.h"
 #include "mrtrace/text.h"
+#include "shim/base/heap.h"
+#include "shim/base/lock.h"
+#include "shim/base/map.h"
+#include "shim/binding/loader.h"
 
 struct known_export {
 	struct mrt_export range;

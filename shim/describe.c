@@ -3,7 +3,7 @@
 #include "cuda.h"
 #include "devices.h"
 #include "mrtrace/inlining.h"
-#include "process.h"
+#include "shim/process/process.h"
 #include "verbs_abi.h"
 
 enum { UCX_ACCESS = 0xf };

@@ -2,8 +2,8 @@
 #ifndef SHIM_DESCRIBE_H
 #define SHIM_DESCRIBE_H
 
-#include "ledger.h"
 #include "request.h"
+#include "shim/record/ledger.h"
 
 /* Asks the CUDA driver what the memory is. Called without the lock; may be repeated. */
 void mrt_describe_memory(struct mrt_request *request);

@@ -1,9 +1,9 @@
 #include "fork.h"
 
-#include "ledger.h"
-#include "libraries.h"
 #include "mrtrace/inlining.h"
 #include "pipeline.h"
+#include "shim/binding/libraries.h"
+#include "shim/record/ledger.h"
 
 atomic_bool mrt_fork_is_settled;
 static _Atomic enum mrt_fork_status known_status = MRT_FORK_UNKNOWN;

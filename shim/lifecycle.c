@@ -1,15 +1,15 @@
 #include "lifecycle.h"
 
-#include "binding.h"
-#include "checkpoint.h"
 #include "fork.h"
-#include "ledger.h"
-#include "libraries.h"
 #include "mrtrace/inlining.h"
-#include "output.h"
-#include "rewrite.h"
-#include "survey.h"
-#include "warn.h"
+#include "shim/base/warn.h"
+#include "shim/binding/binding.h"
+#include "shim/binding/libraries.h"
+#include "shim/policy/rewrite.h"
+#include "shim/process/survey.h"
+#include "shim/record/checkpoint.h"
+#include "shim/record/ledger.h"
+#include "shim/record/output.h"
 
 static uint64_t noticed_epoch;
 static uint64_t listed_epoch;

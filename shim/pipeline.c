@@ -3,15 +3,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "clock.h"
 #include "describe.h"
 #include "devices.h"
-#include "explain.h"
 #include "fork.h"
 #include "lifecycle.h"
 #include "mrtrace/inlining.h"
-#include "record.h"
-#include "rewrite.h"
+#include "shim/explain/explain.h"
+#include "shim/policy/rewrite.h"
+#include "shim/record/clock.h"
+#include "shim/record/record.h"
 
 /*
  * The libraries call their own entry points. A call from no deeper in the stack is not one of

@@ -2,8 +2,8 @@
 #ifndef SHIM_PIPELINE_H
 #define SHIM_PIPELINE_H
 
-#include "binding.h"
 #include "request.h"
+#include "shim/binding/binding.h"
 
 /*
  * Declares `request` for a wrapper. It stands first in the function that the program called, since

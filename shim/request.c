@@ -1,9 +1,9 @@
 #include "request.h"
 
-#include "binding.h"
-#include "entry_verbs.h"
 #include "mrtrace/cuda_abi.h"
 #include "mrtrace/inlining.h"
+#include "shim/binding/binding.h"
+#include "shim/entry/verbs.h"
 #include "verbs_abi.h"
 
 MRT_SELDOM void mrt_request_fail(struct mrt_request *request, unsigned int error)

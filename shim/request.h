@@ -6,7 +6,7 @@
 #include <errno.h>
 
 #include "mrtrace/call.h"
-#include "stack.h"
+#include "shim/stack/stack.h"
 
 struct ibv_context;
 struct ibv_pd;

@@ -8,7 +8,7 @@
 
 #include "bench.h"
 #include "harness/random.h"
-#include "shim/stack.h"
+#include "shim/stack/stack.h"
 
 enum { FUNCTIONS = 1024, OWN_FRAMES = 20, NEW_ORDERS = 5000 };
 

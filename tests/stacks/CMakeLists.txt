@@ -1,6 +1,6 @@
-file(GLOB stack_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shim/stack*.c)
-list(APPEND stack_sources heap.c map.c epoch.c exports.c libraries.c)
-list(TRANSFORM stack_sources PREPEND ${PROJECT_SOURCE_DIR}/shim/ REGEX "^[^/]+$")
+file(GLOB stack_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shim/stack/*.c)
+list(APPEND stack_sources base/heap.c base/map.c binding/exports.c binding/libraries.c)
+list(TRANSFORM stack_sources PREPEND ${PROJECT_SOURCE_DIR}/shim/ REGEX "^[^/]")
 # The shim's stack code alone, for programs that call it directly.
 add_library(stack_code STATIC ${stack_sources})
 target_include_directories(stack_code PUBLIC ${PROJECT_SOURCE_DIR})

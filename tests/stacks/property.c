@@ -16,8 +16,8 @@
 #include "harness/random.h"
 #include "mrtrace/text.h"
 #include "shapes.h"
-#include "shim/heap.h"
-#include "shim/stack_memo.h"
+#include "shim/base/heap.h"
+#include "shim/stack/memo.h"
 
 enum { MAX_STEPS = 400, STACK_SIZE = 16 << 20, GUARD = 64 << 10 };
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "harness/unit.h"
-#include "shim/stack_cfi.c" /* NOLINT(bugprone-suspicious-include) */
+#include "shim/stack/cfi.c" /* NOLINT(bugprone-suspicious-include) */
 
 enum { SAMPLES = 20000 };
 

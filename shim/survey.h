@@ -1,8 +1,0 @@
-/* Notes the versions of the communication libraries that have been loaded, and adopts CUDA. */
-#ifndef SHIM_SURVEY_H
-#define SHIM_SURVEY_H
-
-/* Called without the lock after a library has been loaded. Uses the loader. */
-void mrt_survey_libraries(void);
-
-#endif
