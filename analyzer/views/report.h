@@ -1,4 +1,4 @@
-/* The formats of `mrtrace report`. A new one is a row in formats.c and a file in this directory. */
+/* The formats of `mrtrace report`. A new one is a row below and a file in this directory. */
 #ifndef ANALYZER_VIEWS_REPORT_H
 #define ANALYZER_VIEWS_REPORT_H
 
@@ -25,15 +25,21 @@ struct report_format {
 /* The first is the default. Ends with a row without a name. */
 extern const struct report_format report_formats[];
 
-void report_write_text(struct report *report);
-void report_write_json(struct report *report);
-void report_write_html(struct report *report);
-void report_prepare_perfetto(struct report *report);
-void report_write_perfetto(struct report *report);
-void report_write_folded(struct report *report);
-void report_write_folded_count(struct report *report);
-void report_write_folded_time(struct report *report);
-void report_write_prometheus(struct report *report);
+/* FORMAT(id, name, prepare). Its file defines report_write_ID. */
+#define REPORT_FORMATS(FORMAT) \
+	FORMAT(text, "text", NULL) \
+	FORMAT(json, "json", NULL) \
+	FORMAT(html, "html", NULL) \
+	FORMAT(perfetto, "perfetto", report_prepare_perfetto) \
+	FORMAT(folded, "folded", NULL) \
+	FORMAT(folded_count, "folded-count", NULL) \
+	FORMAT(folded_time, "folded-time", NULL) \
+	FORMAT(prometheus, "prometheus", NULL)
+
+#define DECLARE_FORMAT(id, ...) \
+	void report_prepare_##id(struct report *report); \
+	void report_write_##id(struct report *report);
+REPORT_FORMATS(DECLARE_FORMAT)
 
 /* The object that the JSON format prints. The caller puts it. */
 struct json_object *report_to_json(const struct report *report);
