@@ -8,4 +8,6 @@ if(MRTRACE_SYSROOT)
 	# Without -B and -L, gcc finds the host's start files and libc beside its own.
 	target_link_options(mrtrace_shim PRIVATE
 		--sysroot=${MRTRACE_SYSROOT} -B${MRTRACE_SYSROOT}/usr/lib64 -L${MRTRACE_SYSROOT}/usr/lib64)
+	# CMake has looked for threads in the host's libc, but before 2.34 they are a library apart.
+	target_link_options(mrtrace_shim PRIVATE -pthread LINKER:-z,defs)
 endif()
