@@ -2,6 +2,7 @@
 #include "model/assembly.h"
 
 #include "model/loader.h"
+#include "model/restart.h"
 #include "mrtrace/policy.h"
 
 /* Far more than a process has threads. It bounds the search for a thread's call. */
@@ -102,8 +103,16 @@ static void pause_reading(struct job_process *process)
 	if (process->assembly->is_alive)
 		return;
 	restore_levels(process);
-	if (process->assembly->has_exited)
+	if (process->assembly->has_exited) {
 		ledger_leave_job(process, process->last_time);
+		return;
+	}
+
+	/* No trace says when a process was killed, but it was gone when its rank started again. */
+	const struct job_process *restart = restart_of(process);
+
+	if (restart)
+		ledger_leave_job(process, restart->info.started);
 }
 
 void assembly_clear(struct job_process *process)

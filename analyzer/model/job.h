@@ -156,7 +156,8 @@ struct job {
 
 	struct job_totals totals;
 	struct job_totals path_totals[MRT_PATH_COUNT];
-	/* Live bytes, with a fine series. A process's regions leave these when it exits. */
+	/* Live bytes, with a fine series. A process's regions leave these when it exits, or when
+	 * its rank starts again. */
 	struct level level;
 	struct level path_levels[MRT_PATH_COUNT];
 	GPtrArray *usages;   /* struct job_usage, by path and device */

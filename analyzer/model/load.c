@@ -2,6 +2,7 @@
 #include "model/assembly.h"
 #include "model/liveness.h"
 #include "model/loader.h"
+#include "model/restart.h"
 #include "model/runs.h"
 #include "util/terminal.h"
 #include "util/text.h"
@@ -211,6 +212,7 @@ void job_read(struct job *job)
 		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,
 						STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
 	}
+	restart_link(job);
 	read_in_order(job);
 	for (guint i = 0; i < job->processes->len; i++) {
 		struct job_process *process = job->processes->pdata[i];

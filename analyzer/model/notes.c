@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "model/measure.h"
+#include "model/restart.h"
 #include "mrtrace/text.h"
 #include "util/text.h"
 
@@ -93,16 +94,6 @@ const char *job_unmatched_text(const struct job *job)
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
-/* Whether `later`, of the same rank, took the place of `earlier` and is not its child. */
-static bool is_restart(const struct job_process *later, const struct job_process *earlier)
-{
-	return later->info.rank != MRT_NO_RANK && later->info.rank == earlier->info.rank &&
-	       earlier->state != JOB_RUNNING && later->info.started > earlier->last_time &&
-	       !(later->info.traits & MRT_TRAIT_FORKED) &&
-	       later->info.parent != earlier->info.pid &&
-	       later->info.start_ticks != earlier->info.start_ticks;
-}
-
 static void note_restarts(const struct job *job, GPtrArray *notes)
 {
 	g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
@@ -112,7 +103,7 @@ static void note_restarts(const struct job *job, GPtrArray *notes)
 		const struct job_process *process = job->processes->pdata[i];
 
 		if (process->info.rank != last &&
-		    is_restart(process, job->processes->pdata[i - 1])) {
+		    restart_replaces(process, job->processes->pdata[i - 1])) {
 			last = process->info.rank;
 			g_array_append_val(ranks, last);
 		}

@@ -27,7 +27,9 @@ static char *live_text(const struct job *job)
 {
 	uint64_t regions = measure_of(MEASURE_LIVE, &job->totals);
 	const char *when = job->states[JOB_EXITED] == job->processes->len ? "left at exit"
-			   : job->states[JOB_RUNNING]			  ? "live"
+			   : measure_of(MEASURE_LIVE_BYTES, &job->totals) > job->totals.peak_bytes
+				   ? "not released"
+			   : job->states[JOB_RUNNING] ? "live"
 						      : "live when the trace ends";
 
 	if (!regions)
