@@ -6,6 +6,7 @@
 #ifndef ANALYZER_FINDINGS_DETECTOR_H
 #define ANALYZER_FINDINGS_DETECTOR_H
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -93,6 +94,14 @@ static inline bool made_regions(const struct mrt_tally_event *tally)
 {
 	return mrt_calls[tally->call].kind == MRT_KIND_REGISTER && !tally->error &&
 	       !(tally->marks & MRT_MARK_PROBE);
+}
+
+/* Refused by the NIC or the kernel, not by a rule. */
+static inline bool is_refused_dmabuf_probe(const struct mrt_tally_event *tally)
+{
+	return tally->call == MRT_CALL_IBV_REG_DMABUF_MR && tally->marks & MRT_MARK_PROBE &&
+	       !(tally->marks & MRT_MARK_INJECTED) &&
+	       (tally->error == EOPNOTSUPP || tally->error == EPROTONOSUPPORT);
 }
 
 #endif

@@ -42,10 +42,7 @@ static struct survey survey_of(const struct job_process *process)
 		    counts->path == MRT_PATH_GDRCOPY)
 			continue;
 		if (counts->marks & MRT_MARK_PROBE) {
-			survey.lacks_dmabuf |=
-				counts->call == MRT_CALL_IBV_REG_DMABUF_MR &&
-				!(counts->marks & MRT_MARK_INJECTED) &&
-				(counts->error == EOPNOTSUPP || counts->error == EPROTONOSUPPORT);
+			survey.lacks_dmabuf |= is_refused_dmabuf_probe(counts);
 		} else if (mrt_memory_is_gpu(counts->memory) || counts->marks & MRT_MARK_DMABUF) {
 			/* If that failed, the failure is the finding. */
 			survey.offers_gpu = true;

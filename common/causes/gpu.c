@@ -27,7 +27,7 @@ static bool dmabuf_was_tried(const struct mrt_call *call)
 static void offer_dmabuf(const struct failure *f)
 {
 	if (f->subject == GPU_PIN && !shows(f, MRT_FACT_GPU_NO_DMABUF) &&
-	    !dmabuf_was_tried(f->call))
+	    !shows(f, MRT_FACT_NIC_NO_DMABUF) && !dmabuf_was_tried(f->call))
 		f->diagnosis->policy = "dmabuf:mem=cuda";
 }
 

@@ -21,6 +21,13 @@ test_no_gpudirect() {
 	assert_report '.findings[0].policy' null
 }
 
+test_dmabuf_is_not_advised_after_a_refused_probe() {
+	explains no-peermem EFAULT client alloc=cuda probe ibv_reg_mr
+	assert_report '.findings[0].policy' dmabuf:mem=cuda
+	explains no-peermem EFAULT STANDIN_NIC=no-dmabuf client alloc=cuda probe ibv_reg_mr
+	assert_report '.findings[0] | [.policy, (.fix | contains("dmabuf"))]' '[null,false]'
+}
+
 test_dmabuf_unusable() {
 	explains dmabuf-unusable 'NOT_SUPPORTED: .* cannot export dma-bufs.* open kernel module' \
 		STANDIN_GPU=no-dmabuf client alloc=cuda export
