@@ -129,16 +129,55 @@ static void print_condition(const struct mrt_rule *rule, enum mrt_key key)
 	}
 }
 
-/* What a user might not expect of a valid rule, or NULL. */
-static const char *caveat_of(const struct mrt_rule *rule)
+static bool names_devices(const struct mrt_rule *rule)
 {
-	bool some_devices = rule->device[strspn(rule->device, "*")];
+	return rule->device[strspn(rule->device, "*")];
+}
+
+static bool covers_any_gpu_memory(const struct mrt_rule *rule)
+{
+	for (enum mrt_memory memory = 0; memory < MRT_MEMORY_COUNT; memory++)
+		if (rule->memories >> memory & 1 && mrt_memory_is_gpu(memory))
+			return true;
+	return false;
+}
+
+static const char *dmabuf_caveat(const struct mrt_policy *policy, const struct mrt_rule *rule)
+{
+	bool is_contested = false;
+
+	if (!mrt_rule_covers_gpu(rule))
+		return "It does not cover all GPU memory, so a library that finds no nvidia-peermem will offer none.";
+	for (const struct mrt_rule *earlier = policy->rules; earlier < rule; earlier++) {
+		/* The look for nvidia-peermem names no device. */
+		if (!mrt_actions_opposite(earlier->action, rule->action) || names_devices(earlier))
+			continue;
+		if (!mrt_rule_has(earlier, MRT_KEY_RANK) && !earlier->host[0] &&
+		    !earlier->library[0])
+			return "Because of an earlier rule, no library is told that nvidia-peermem is loaded.";
+		is_contested = true;
+	}
+	return is_contested
+		       ? "Only where no earlier rule opposes it may a library be told that nvidia-peermem is loaded."
+		       : "A library that looks for nvidia-peermem after starting CUDA is told that it is loaded, if dma-buf works.";
+}
+
+/* What a user might not expect of a valid rule, or NULL. */
+static const char *caveat_of(const struct mrt_policy *policy, const struct mrt_rule *rule)
+{
+	bool some_devices = names_devices(rule);
 
 	switch (rule->action) {
 	case MRT_ACTION_DMABUF:
-		return mrt_rule_covers_gpu(rule)
-			       ? "A library that looks for nvidia-peermem is told that it is loaded, if dma-buf works."
-			       : "It does not cover all GPU memory, so a library that finds no nvidia-peermem will offer none.";
+	case MRT_ACTION_PEERMEM:
+		if (!covers_any_gpu_memory(rule))
+			return "It changes only GPU memory, so with this mem= it never applies.";
+		return rule->action == MRT_ACTION_DMABUF ? dmabuf_caveat(policy, rule) : NULL;
+	case MRT_ACTION_ODP:
+	case MRT_ACTION_PIN:
+		return rule->memories >> MRT_MEMORY_HOST & 1
+			       ? NULL
+			       : "It changes only host memory, so with this mem= it never applies.";
 	case MRT_ACTION_RELAXED_ORDERING:
 		return "It is declined for NCCL, UCX and NVSHMEM, which keep some regions strict on purpose.";
 	case MRT_ACTION_NO_GPUDIRECT:
@@ -177,8 +216,8 @@ static void print_rule(const struct mrt_policy *policy, unsigned int index)
 		print_condition(rule, key);
 	}
 	puts(".");
-	if (caveat_of(rule))
-		printf("  %s\n", caveat_of(rule));
+	if (caveat_of(policy, rule))
+		printf("  %s\n", caveat_of(policy, rule));
 	for (unsigned int i = 0; i < index; i++)
 		if (mrt_actions_opposite(policy->rules[i].action, rule->action))
 			printf("  Where both match, rule %u wins.\n", i + 1);

@@ -12,6 +12,26 @@ test_the_command_explains_a_policy() {
 	assert_grep 'in rank 1' stdout
 }
 
+test_the_command_names_rules_that_never_apply() {
+	local rule
+	for rule in {odp,pin}:mem=cuda {dmabuf,peermem}:mem=host; do
+		assert_status 0 "$MRTRACE" policy "$rule"
+		assert_grep 'never applies' stdout
+	done
+	assert_status 0 "$MRTRACE" policy 'odp; pin:mem=host; dmabuf:mem=cuda-vmm; peermem'
+	refute_grep 'never applies' stdout
+}
+
+test_the_command_knows_when_peermem_is_promised() {
+	local rules promise
+	for rules in {,no-dmabuf,no-gpudirect,no-gpudirect:dev=mlx5_0,peermem,peermem:min=1M}';dmabuf' 'dmabuf;no-gpudirect'; do
+		promise=no
+		[[ $("$MRTRACE" policy "$rules") != *'is told that it is loaded'* ]] || promise=yes
+		assert_status 0 under "$rules" client alloc=cuda device=0 peermem
+		assert_grep "^peermem ok $promise" stdout
+	done
+}
+
 test_the_manual_has_every_word_and_its_examples_are_valid() {
 	local word rules page=$SOURCE/docs/policy.md
 	for word in $("$MRTRACE" policy | awk -F '[ =]' '/^  / { print $3 }'); do
