@@ -12,6 +12,20 @@ static const struct mrt_evidence_event *pages_of(const struct job_tally *tally)
 	return evidence && evidence->seen & MRT_SEEN_PAGES ? evidence : NULL;
 }
 
+/* The program neither allocates such memory nor decides when it is registered. */
+static bool is_ucx_pool(const struct job_stack *stack)
+{
+	for (unsigned int i = 0; i < stack->depth; i++) {
+		unsigned int count;
+		const struct job_location *locations =
+			job_frame_locations(stack->frames[i], &count);
+
+		if (!g_strcmp0(locations[count - 1].function, "ucs_mpool_grow"))
+			return true;
+	}
+	return false;
+}
+
 static void add_small_pages(GPtrArray *found, const struct job_tally *tally)
 {
 	const struct mrt_evidence_event *pages = pages_of(tally);
@@ -51,6 +65,11 @@ static void fix_slowness(struct finding *finding, const struct job_tally *tally)
 		finding_fix(finding,
 			    "Unset RDMAV_HUGEPAGES_SAFE if no buffer is in hugetlb pages: it "
 			    "makes each call read /proc/self/smaps");
+	} else if (is_ucx_pool(tally->stack)) {
+		finding_fix(
+			finding,
+			"These are UCX's own buffer pools. If the time matters, leave out the "
+			"transports and devices that the job does not need: UCX_TLS, UCX_NET_DEVICES");
 	} else if (tally->counts.path == MRT_PATH_PINNED &&
 		   tally->counts.bytes / tally->counts.count >= 16 * MIB) {
 		finding_fix(finding,

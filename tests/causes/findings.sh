@@ -138,6 +138,12 @@ test_slow_registration_and_small_pages() {
 	assert_report '.findings | map([.id, .severity])' '[["slow-registration","info"]]'
 }
 
+test_slow_pools_of_ucx_are_one_finding() {
+	job 0 STANDIN_NIC=delay=0.11s client via="$LIBRARIES/libvia-pool.so" alloc=host:size=32M ibv_reg_mr end \
+		repeat=1 via="$LIBRARIES/libvia-pool.so" alloc=host ibv_reg_mr
+	assert_report '.findings | map(select(.id == "slow-registration") | [.count, .fix[:19]])' "[[2,\"These are UCX's own\"]]"
+}
+
 is_in_a_call() {
 	[[ $(calls 'any(.duration_ns == null)' 2>/dev/null) == true ]]
 }
