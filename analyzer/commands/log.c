@@ -137,6 +137,8 @@ static void list_job(struct listing *listing, struct job *job)
 	if (listing->tells_story)
 		key_story_end(&listing->log, job, &listing->filter, listing->has_calls);
 	flush(&listing->log);
+	if (!listing->has_calls)
+		filter_warn_of_absence(&listing->filter, job);
 	job_warn_of_input(job);
 }
 

@@ -1,5 +1,7 @@
 #include "model/filter.h"
 
+#include <stdio.h>
+
 #include "mrtrace/decide.h"
 #include "mrtrace/nearest.h"
 #include "util/text.h"
@@ -108,6 +110,52 @@ static bool has_device(const struct filter *filter, const char *device)
 		if (mrt_pattern_matches(*pattern, device, SIZE_MAX))
 			return true;
 	return !*filter->devices;
+}
+
+static void warn_of_ranks(const struct filter *filter, const struct job *job)
+{
+	g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
+	int32_t last = MRT_NO_RANK;
+
+	for (guint i = 0; i < job->processes->len; i++) {
+		int32_t rank = ((const struct job_process *)job->processes->pdata[i])->info.rank;
+
+		if (has_rank(filter, rank))
+			return;
+		if (rank != MRT_NO_RANK && rank != last)
+			g_array_append_val(ranks, rank);
+		last = rank;
+	}
+
+	g_autofree char *text = job_ranks_text(ranks);
+
+	fprintf(stderr, "%s: --rank matches no rank; the trace has %s\n", g_get_prgname(),
+		ranks->len ? text : "none");
+}
+
+static void warn_of_devices(const struct filter *filter, const struct job *job)
+{
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (guint i = 0; i < job->usages->len; i++) {
+		const char *device = ((const struct job_usage *)job->usages->pdata[i])->device;
+
+		if (has_device(filter, device))
+			return;
+		if (device && g_hash_table_add(listed, (void *)device))
+			g_string_append_printf(text, "%s%s", text->len ? ", " : "", device);
+	}
+	fprintf(stderr, "%s: --device matches no device; the trace has %s\n", g_get_prgname(),
+		text->len ? text->str : "none");
+}
+
+void filter_warn_of_absence(const struct filter *filter, const struct job *job)
+{
+	if (filter->ranks->len)
+		warn_of_ranks(filter, job);
+	if (*filter->devices)
+		warn_of_devices(filter, job);
 }
 
 static bool covers(const struct job_call *whole, uint64_t address)

@@ -31,5 +31,7 @@ void filter_clear(struct filter *filter);
 /* `region` is the one that the call acts on, or NULL: its range and keys count too. */
 bool filter_passes(const struct filter *filter, const struct job_call *call,
 		   const struct job_call *region);
+/* Says on stderr if the job has none of the ranks, or none of the devices, and which it has. */
+void filter_warn_of_absence(const struct filter *filter, const struct job *job);
 
 #endif

@@ -121,3 +121,13 @@ test_a_full_disk_is_an_error() {
 		assert_grep 'No space left' stderr
 	done
 }
+
+test_an_absent_rank_or_device_is_explained() {
+	make-trace "$TRACE" ranks=4 calls=4 missing=2
+	assert_status 0 log --rank 5
+	assert_eq "$(cat stdout stderr)" 'mrtrace log: --rank matches no rank; the trace has 0-1,3'
+	assert_status 0 log --device mlx5_9
+	assert_eq "$(cat stdout stderr)" 'mrtrace log: --device matches no device; the trace has mlx5_0'
+	assert_status 0 log --rank 3 --device 'mlx5_*' --failed
+	assert_eq "$(cat stdout stderr)" ''
+}
