@@ -140,7 +140,9 @@ static void note_processes(const struct job *job, GPtrArray *notes)
 	}
 	note_restarts(job, notes);
 	if (job->dry_run)
-		NOTE(notes, "This was a dry run: the policy changed nothing.");
+		NOTE(notes, "This was a dry run%s.",
+		     job->rules->len ? ": the policy changed nothing"
+				     : ", but there was no rule to try");
 }
 
 static void note_other_runs(const struct job *job, GPtrArray *notes)

@@ -116,3 +116,10 @@ test_a_file_in_place_of_rules_is_pointed_out() {
 	assert_status 2 "$MRTRACE" policy site.policy
 	assert_grep 'give it with --policy-file' stderr
 }
+
+test_a_dry_run_without_rules_says_so() {
+	assert_status 0 under '' MRTRACE_DRY_RUN=1 client alloc=host ibv_reg_mr
+	assert_report .notes '["This was a dry run, but there was no rule to try."]'
+	assert_status 0 under odp MRTRACE_DRY_RUN=1 client alloc=host ibv_reg_mr
+	assert_report .notes '["This was a dry run: the policy changed nothing."]'
+}
