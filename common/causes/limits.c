@@ -81,7 +81,8 @@ static enum verdict memlock(const struct failure *f)
 	FIX(f, "%s", mrt_memlock_fix(e->traits, e->memlock_hard, needed));
 	if (e->memlock_hard >= needed ||
 	    (f->subject == HOST_PIN && e->seen & MRT_SEEN_DEVICE && !shows(f, MRT_FACT_NO_ODP)))
-		f->diagnosis->policy = "rescue";
+		f->diagnosis->policy =
+			f->subject == QUEUE ? "rescue; rescue:call=ibv_create_*" : "rescue";
 	return BECAUSE(f, "the locked-memory limit is %s and %s is pinned%s", SIZE(e->memlock_soft),
 		       e->pinned ? SIZE(e->pinned) : "nothing",
 		       e->traits & MRT_TRAIT_USER_NAMESPACE

@@ -59,6 +59,16 @@ test_queues_can_be_rescued_by_name() {
 	assert_rewrites 'ibv_create_cq rescue applied raised-memlock'
 }
 
+test_the_policy_proposed_for_a_queue_rescues_it() {
+	local call steps
+	limit_memlock
+	for call in ibv_create_{cq,qp,srq}; do
+		steps=(STANDIN_NIC=memlock "${LIMITED[@]}" client "$call:entries=2048")
+		assert_status 1 under '' "${steps[@]}"
+		assert_status 0 under "$(report '.findings[] | select(.id == "memlock-limit").policy')" "${steps[@]}"
+	done
+}
+
 test_never_changes_the_access() {
 	assert_status 1 under rescue STANDIN_NIC=odp client alloc=readonly ibv_reg_mr alloc=host \
 		ibv_reg_mr:access=2 free ibv_reg_mr
