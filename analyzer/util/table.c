@@ -15,6 +15,8 @@ struct libscols_table *table_new(FILE *out, const char *heading, ...)
 	scols_table_enable_colors(table, terminal_has_colour(out));
 	scols_table_set_termforce(table, width ? SCOLS_TERMFORCE_ALWAYS : SCOLS_TERMFORCE_NEVER);
 	scols_table_set_termwidth(table, width);
+	/* Text is printable already, and its escapes must not be escaped again. */
+	scols_table_enable_noencoding(table, true);
 	va_start(headings, heading);
 	for (; heading; heading = va_arg(headings, const char *)) {
 		bool is_optional = *heading == '?';
@@ -25,8 +27,6 @@ struct libscols_table *table_new(FILE *out, const char *heading, ...)
 		struct libscols_column *column =
 			scols_table_new_column(table, flags ? heading + 1 : heading, 0, flags);
 
-		/* Text is printable already, and its escapes must not be escaped again. */
-		scols_column_set_safechars(column, "\\\n");
 		if (is_optional && width && width < USUAL_WIDTH)
 			scols_column_set_flags(column, SCOLS_FL_HIDDEN);
 		scols_cell_set_color(scols_column_get_header(column),
@@ -118,12 +118,56 @@ static void wrap_at_words(struct libscols_table *table, size_t room)
 	}
 }
 
+static size_t least_width(struct libscols_table *table)
+{
+	size_t sum = 0;
+
+	for (size_t i = 0; i < scols_table_get_ncols(table); i++) {
+		struct libscols_column *column = scols_table_get_column(table, i);
+		size_t width = natural_width(table, column, i);
+
+		if (scols_column_is_wrap(column))
+			width = MIN(width, MAX(NARROWEST_COLUMN,
+					       length_of(scols_column_get_header(column))));
+		if (!scols_column_is_hidden(column))
+			sum += (sum ? GAP : 0) + width;
+	}
+	return sum;
+}
+
+/* For a terminal that has no room for the columns: each row is a paragraph. */
+static void print_as_list(struct libscols_table *table)
+{
+	struct libscols_iter *lines = scols_new_iter(SCOLS_ITER_FORWARD);
+
+	for (struct libscols_line *line; scols_table_next_line(table, lines, &line) == 0;) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		for (size_t i = 0; i < scols_table_get_ncols(table); i++) {
+			struct libscols_column *column = scols_table_get_column(table, i);
+			const char *data = scols_cell_get_data(scols_line_get_cell(line, i));
+
+			if (data && *data)
+				g_string_append_printf(
+					text, "%s%s %s", text->len ? ", " : "",
+					scols_cell_get_data(scols_column_get_header(column)), data);
+		}
+		terminal_paragraph(scols_table_get_stream(table), STYLE_PLAIN, "- ", "%s",
+				   text->str);
+	}
+	scols_free_iter(lines);
+}
+
 void table_print(struct libscols_table *table)
 {
 	unsigned int width = terminal_width(scols_table_get_stream(table));
 
-	if (width)
-		wrap_at_words(table, width);
-	scols_print_table(table);
+	if (width && !scols_table_is_nowrap(table) && least_width(table) > width) {
+		print_as_list(table);
+	} else {
+		if (width)
+			wrap_at_words(table, width);
+		scols_print_table(table);
+	}
 	scols_unref_table(table);
 }

@@ -13,7 +13,7 @@
 struct libscols_table *table_new(FILE *out, const char *heading, ...) G_GNUC_NULL_TERMINATED;
 /* Takes one text for each column, and copies them. NULL is an empty cell. */
 void table_add(struct libscols_table *table, enum style style, ...);
-/* Prints the table and frees it. */
+/* Prints the table, as a list if the terminal has no room for its columns, and frees it. */
 void table_print(struct libscols_table *table);
 
 #endif

@@ -103,12 +103,12 @@ test_long_tables_are_cut_unless_all_is_asked_for() {
 test_colour_and_width_follow_the_terminal() {
 	needs script
 	make-trace "$TRACE" ranks=40 calls=8 gpu=1 failing=7 missing=3 killed=20 \
-		"function=$(printf 'long_%.0s' {1..9})"
+		"function=$(printf 'long_%.0s' {1..8})"
 	text >piped
 	refute_grep $'\e' piped
 	on_terminal 100 >coloured
 	assert_grep $'\e\\[1;31merror' coloured
-	for width in 60 80; do
+	for width in 50 60 80; do
 		on_terminal "$width" NO_COLOR=1 >plain
 		refute_grep $'\e' plain
 		refute_grep "^.{$((width + 1))}" plain
@@ -127,6 +127,8 @@ test_hostile_text_stays_text() {
 		assert_grep 'x1b\[2J' output
 		refute_grep $'\e|^<b>|,"?=1|x5c' output
 	done
+	COLUMNS=60 text >output
+	refute_grep $'\e|x5c' output
 	assert_eq "$(report .command)" "=1+1,\"\\x1b[2J\\xff\\x0a<b>\\"
 	assert_eq "$(calls '.[0].stack[1].function')" "$(report .command)"
 }

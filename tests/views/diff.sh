@@ -125,3 +125,13 @@ test_real_nccl_with_and_without_dmabuf() {
 	first_screen "$TESTS"/views/nccl/{peermem,dmabuf}
 	assert_grep 'A registered GPU memory as peer memory, B as dma-buf.* peer-memory module yes no' screen
 }
+
+test_text_fits_a_narrow_terminal() {
+	local width
+	cp -r "$TESTS"/views/nccl/{,no-}dmabuf .
+	for width in 40 50 60 70; do
+		COLUMNS=$width "$MRTRACE" diff dmabuf no-dmabuf >diff.txt
+		assert_grep 'GPU dma-buf' diff.txt
+		refute_grep "^.{$((width + 1))}" diff.txt
+	done
+}
