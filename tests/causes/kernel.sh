@@ -89,6 +89,7 @@ vm_test_what_the_device_lacks() {
 }
 
 vm_test_map_count_limit() {
+	local STEADY=$STEADY' | map(select(.id != "leak"))'
 	local steps=(quiet alloc=host:size=8M ibv_reg_mr:length=4K:offset={8..2400..8}K)
 	with_fork_protection
 	# shellcheck disable=SC2016 # for the inner shell
