@@ -96,12 +96,4 @@ static inline bool made_regions(const struct mrt_tally_event *tally)
 	       !(tally->marks & MRT_MARK_PROBE);
 }
 
-/* Refused by the NIC or the kernel, not by a rule. */
-static inline bool is_refused_dmabuf_probe(const struct mrt_tally_event *tally)
-{
-	return tally->call == MRT_CALL_IBV_REG_DMABUF_MR && tally->marks & MRT_MARK_PROBE &&
-	       !(tally->marks & MRT_MARK_INJECTED) &&
-	       (tally->error == EOPNOTSUPP || tally->error == EPROTONOSUPPORT);
-}
-
 #endif

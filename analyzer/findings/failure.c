@@ -31,33 +31,6 @@ static const struct job_tally *examined_like(const struct job_tally *tally)
 	return tally;
 }
 
-static bool device_refused_dmabuf(const struct job_call *call)
-{
-	const GPtrArray *tallies = call->process->tallies;
-
-	for (guint i = 0; i < tallies->len; i++) {
-		const struct job_tally *tally = tallies->pdata[i];
-
-		if (tally->usage->device == call->device && is_refused_dmabuf_probe(&tally->counts))
-			return true;
-	}
-	return false;
-}
-
-/* With what the process's other calls add to the evidence. */
-static void diagnose_call(const struct job_call *example, struct mrt_diagnosis *diagnosis)
-{
-	struct mrt_call call = example->call;
-	struct mrt_evidence_event evidence;
-
-	if (call.evidence && call.has_gpu && device_refused_dmabuf(example)) {
-		evidence = *call.evidence;
-		evidence.facts |= MRT_FACT_NIC_NO_DMABUF;
-		call.evidence = &evidence;
-	}
-	mrt_cause_diagnose(&call, diagnosis);
-}
-
 /* What is known of a failure whose every example was dropped. */
 static void diagnose_tally(const struct mrt_tally_event *tally, struct mrt_diagnosis *diagnosis)
 {
@@ -188,7 +161,7 @@ static void add_failures(GPtrArray *found, struct recoveries *recoveries,
 	struct mrt_diagnosis diagnosis;
 
 	if (example)
-		diagnose_call(example, &diagnosis);
+		mrt_cause_diagnose(&example->call, &diagnosis);
 	else
 		diagnose_tally(&examined->counts, &diagnosis);
 	if (diagnosis.cause == MRT_CAUSE_UNEXAMINED)

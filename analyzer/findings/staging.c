@@ -42,7 +42,7 @@ static struct survey survey_of(const struct job_process *process)
 		    counts->path == MRT_PATH_GDRCOPY)
 			continue;
 		if (counts->marks & MRT_MARK_PROBE) {
-			survey.lacks_dmabuf |= is_refused_dmabuf_probe(counts);
+			survey.lacks_dmabuf |= mrt_tally_is_refused_dmabuf_probe(counts);
 		} else if (mrt_memory_is_gpu(counts->memory) || counts->marks & MRT_MARK_DMABUF) {
 			/* If that failed, the failure is the finding. */
 			survey.offers_gpu = true;

@@ -77,7 +77,7 @@ enum mrt_fact {
 	/* RANGE: hugetlb pages that the kernel did not supply, and whether it has any free. */
 	MRT_FACT_HUGE_PAGES_MISSING = 1 << 21,
 	MRT_FACT_HUGE_PAGES_FREE = 1 << 22,
-	/* The device has refused a dma-buf probe. The tool learns this from the tallies. */
+	/* The device has refused a dma-buf probe. */
 	MRT_FACT_NIC_NO_DMABUF = 1 << 23,
 };
 

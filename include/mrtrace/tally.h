@@ -5,6 +5,8 @@
 #ifndef MRTRACE_TALLY_H
 #define MRTRACE_TALLY_H
 
+#include <errno.h>
+
 #include "mrtrace/call.h"
 
 /* An empty tally of the calls like this one, which has ended. */
@@ -61,6 +63,14 @@ static inline int64_t mrt_tally_count(struct mrt_tally_event *tally, const struc
 	}
 	tally->live_bytes = (int64_t)((uint64_t)tally->live_bytes + growth);
 	return (int64_t)growth;
+}
+
+/* Refused by the NIC or the kernel, not by a rule. */
+static inline bool mrt_tally_is_refused_dmabuf_probe(const struct mrt_tally_event *tally)
+{
+	return tally->call == MRT_CALL_IBV_REG_DMABUF_MR && tally->marks & MRT_MARK_PROBE &&
+	       !(tally->marks & MRT_MARK_INJECTED) &&
+	       (tally->error == EOPNOTSUPP || tally->error == EPROTONOSUPPORT);
 }
 
 /* Sums wrap instead of overflowing: a damaged trace may hold any number. */

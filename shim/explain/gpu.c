@@ -4,6 +4,7 @@
 
 #include "evidence.h"
 #include "mrtrace/bar1.h"
+#include "mrtrace/tally.h"
 #include "shim/base/heap.h"
 #include "shim/base/lock.h"
 #include "shim/cuda.h"
@@ -59,6 +60,20 @@ static bool overruns(const struct mrt_call *call, uint64_t host_page)
 	return call->gpu.size && last / page > (call->gpu.base + call->gpu.size - 1) / page;
 }
 
+static bool has_refused_dmabuf(uint8_t device)
+{
+	bool has_refused = false;
+
+	mrt_lock();
+	for (size_t i = 0; i < mrt_ledger.tallies.capacity; i++)
+		for (const struct mrt_tally *tally = mrt_ledger.tallies.slots[i].value; tally;
+		     tally = tally->next)
+			has_refused |= tally->event.device == device &&
+				       mrt_tally_is_refused_dmabuf_probe(&tally->event);
+	mrt_unlock();
+	return has_refused;
+}
+
 void mrt_examine_gpu(const struct mrt_request *request, struct mrt_evidence_event *evidence)
 {
 	const struct mrt_cuda_driver *cuda = mrt_cuda();
@@ -77,6 +92,8 @@ void mrt_examine_gpu(const struct mrt_request *request, struct mrt_evidence_even
 		evidence->facts |= MRT_FACT_VMM_UNFLAGGED;
 	if (call->begin.memory == MRT_MEMORY_CUDA_POOL && is_inside_mapping(cuda, call->begin.addr))
 		evidence->facts |= MRT_FACT_INSIDE_POOL_CHUNK;
+	if (has_refused_dmabuf(call->begin.device))
+		evidence->facts |= MRT_FACT_NIC_NO_DMABUF;
 	if (overruns(call, evidence->page_size))
 		evidence->facts |= MRT_FACT_GPU_OVERRUN;
 	evidence->seen |= MRT_SEEN_GPU;

@@ -53,7 +53,9 @@ row_pairs() {
 }
 
 row_policy() {
-	mrtrace policy "$TEN_RULES" >/dev/null
+	# The shim says so if it cannot read the rules.
+	[[ ! $(under traced "MRTRACE_POLICY=$TEN_RULES" bench_pairs pairs=1 2>&1 >/dev/null) ]] ||
+		die "the ten rules were refused"
 	pair_row 'pair, 16 paths, a ten-rule policy' 2 "MRTRACE_POLICY=$TEN_RULES" bench_pairs paths=16
 }
 

@@ -26,6 +26,7 @@ test_dmabuf_is_not_advised_after_a_refused_probe() {
 	assert_report '.findings[0].policy' dmabuf:mem=cuda
 	explains no-peermem EFAULT STANDIN_NIC=no-dmabuf client alloc=cuda probe ibv_reg_mr
 	assert_report '.findings[0] | [.policy, (.fix | contains("dmabuf"))]' '[null,false]'
+	refute_grep dmabuf stderr
 }
 
 test_dmabuf_unusable() {
