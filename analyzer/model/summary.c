@@ -5,7 +5,7 @@
 #include "util/hash.h"
 
 /* A greater job size is taken for damage. */
-enum { MOST_RANKS = 1 << 22 };
+enum { MOST_RANKS = 1 << 20 };
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
