@@ -66,7 +66,6 @@ static void check_spelling(const char *entry, struct mrt_settings *settings)
 	size_t length = strcspn(entry, "=");
 	struct mrt_nearest nearest = { .word = name };
 
-	/* Every process comes here for each of its variables, so most are passed over early. */
 	if (length >= sizeof(name) ||
 	    (mrt_lower(*entry) != 'm' && !memmem(entry, length, "TRACE", 5)))
 		return;
@@ -113,6 +112,10 @@ void mrt_settings_read(struct mrt_settings *settings)
 		settings->problem = "MRTRACE_QUIET is not 0 or 1 (0 is used)";
 	if (dry_run == REFUSED)
 		settings->problem = "MRTRACE_DRY_RUN is not 0 or 1 (1 is used)";
+}
+
+void mrt_settings_check_names(struct mrt_settings *settings)
+{
 	for (char **entry = environ; entry && *entry; entry++)
 		check_spelling(*entry, settings);
 }

@@ -125,6 +125,7 @@ static int run(char **operands)
 	if (quiet)
 		g_setenv("MRTRACE_QUIET", "1", TRUE);
 	mrt_settings_read(&settings);
+	mrt_settings_check_names(&settings);
 	/* What follows the parenthesis is the library's way out, which does not apply here. */
 	if (settings.problem)
 		return command_refuse("%.*s", (int)strcspn(settings.problem, "(") - 1,

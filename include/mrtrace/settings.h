@@ -17,6 +17,8 @@ struct mrt_settings {
 };
 
 void mrt_settings_read(struct mrt_settings *settings);
+/* Adds what a misspelt variable means. It is too slow for the start of every process. */
+void mrt_settings_check_names(struct mrt_settings *settings);
 
 /* A process's place in its job, from the variables of the innermost launcher. */
 struct mrt_launch {

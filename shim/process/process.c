@@ -103,6 +103,7 @@ void mrt_process_describe(void)
 	const struct mrt_launch *launch = &mrt_process.launch;
 	size_t length = strlen(mrt_process.directory);
 
+	mrt_settings_check_names(&mrt_process.settings);
 	mrt_launch_read(&mrt_process.launch);
 	if (!mrt_process.is_directory_chosen)
 		snprintf(mrt_process.directory + length, sizeof(mrt_process.directory) - length,

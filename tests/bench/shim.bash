@@ -142,7 +142,7 @@ over_empty() {
 	local more
 	more=$(added traced empty)
 	print_row "$1" "$(show "$(median traced)" ns)" "empty preload $(show "$(median empty)" ns)" \
-		"+$(show "$more" ns)" "under $(show "$2" ns) more" "$more < $2"
+		"$(show "$more" ns | sed "s/^[0-9]/+&/")" "under $(show "$2" ns) more" "$more < $2"
 }
 
 row_bytes() {
