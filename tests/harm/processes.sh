@@ -7,7 +7,8 @@ test_fork_while_other_threads_are_in_the_shim() {
 	# Their allocators may be locked in the child of a threaded process.
 	needs_no_sanitizer
 	needs_native
-	unnoticed hazard fork-amid-calls=25
+	# The stand-in's own look for CUDA takes the loader's lock, which a child may find held.
+	unnoticed STANDIN_NIC=unchecked hazard fork-amid-calls=25
 	assert_totals 5025 5025 0
 	assert_calls 'map(select(.call == "ibv_reg_mr")) | group_by(.pid) |
 		map([length, (map(.length) | unique[])]) | sort == [range(25) | [1, 1000 + .]] + [[5000, 1]]'
