@@ -134,7 +134,7 @@ const struct check mrt_argument_checks[] = {
 	  .fix = "Take the rule out of MRTRACE_POLICY when the test is over" },
 	{ MRT_CAUSE_ZERO_LENGTH, VERBS_REGION | GDR_PIN, { EINVAL }, 0, zero_length,
 	  .fix = "Skip empty buffers: only some devices accept them" },
-	{ MRT_CAUSE_ZERO_LENGTH, EXPORT, { CUDA_INVALID_VALUE }, 0, zero_length,
+	{ MRT_CAUSE_ZERO_LENGTH, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE }, 0, zero_length,
 	  .fix = "Skip empty buffers" },
 	{ MRT_CAUSE_BAD_IOVA, VERBS_PIN | ON_DEMAND, { EINVAL }, 0, misaligned_iova,
 	  .fix = "Give the iova the same offset in its page as the address has" },

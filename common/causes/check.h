@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "mrtrace/cause.h"
+#include "mrtrace/cuda_abi.h"
 #include "mrtrace/text.h"
 
 /* What a call asks for. */
@@ -29,9 +30,6 @@ enum subject {
 	VERBS_REGION = VERBS_PIN | ON_DEMAND | DMABUF,
 	ANY_BUT_EXPORT = (2 * OTHER - 1) & ~EXPORT,
 };
-
-/* An export's errors are CUresults. */
-enum { CUDA_INVALID_VALUE = 1, CUDA_INVALID_CONTEXT = 201, CUDA_NOT_SUPPORTED = 801 };
 
 enum verdict { UNDECIDED, RULED_OUT, FOUND };
 

@@ -120,7 +120,8 @@ static enum verdict no_export(const struct failure *f)
 	if (shows(f, MRT_FACT_GPU_NO_DMABUF))
 		return BECAUSE(f, "the driver says that GPU %d cannot export dma-bufs",
 			       f->call->gpu.ordinal);
-	if (f->error != CUDA_NOT_SUPPORTED || !(f->call->arguments.flags & MRT_CUDA_EXPORT_PCIE))
+	if (f->error != MRT_CUDA_ERROR_NOT_SUPPORTED ||
+	    !(f->call->arguments.flags & MRT_CUDA_EXPORT_PCIE))
 		return RULED_OUT;
 	FIX(f, "Export without CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE");
 	f->diagnosis->policy = "no-data-direct";
@@ -194,20 +195,20 @@ const struct check mrt_gpu_checks[] = {
 	  .fix = "Round the address down and the length up to 64 KiB, for the pin and the map alike",
 	  .policy = "no-gdrcopy", .consults = MRT_SEEN_OBJECT },
 
-	{ MRT_CAUSE_NO_CUDA_CONTEXT, EXPORT, { CUDA_INVALID_CONTEXT }, 0, no_context,
+	{ MRT_CAUSE_NO_CUDA_CONTEXT, EXPORT, { MRT_CUDA_ERROR_INVALID_CONTEXT }, 0, no_context,
 	  .fix = "Call cudaSetDevice or cuCtxSetCurrent in that thread first" },
-	{ MRT_CAUSE_MANAGED_MEMORY, EXPORT, { CUDA_INVALID_VALUE, CUDA_NOT_SUPPORTED }, 0, managed,
+	{ MRT_CAUSE_MANAGED_MEMORY, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE, MRT_CUDA_ERROR_NOT_SUPPORTED }, 0, managed,
 	  .fix = USE_CUDA_MALLOC },
 	{ MRT_CAUSE_DMABUF_UNUSABLE, EXPORT, { 0 }, MRT_SEEN_GPU, no_export,
 	  .fix = "Install NVIDIA's open kernel module. Or load nvidia-peermem and set "
 		 "NCCL_DMABUF_ENABLE=0 or UCX_CUDA_COPY_DMABUF=no", .policy = "no-dmabuf" },
-	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, 0, not_on_gpu,
+	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE }, 0, not_on_gpu,
 	  .fix = "Export only live GPU memory; register host memory with ibv_reg_mr" },
-	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, 0, unaligned_export,
+	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE }, 0, unaligned_export,
 	  .fix = "Export the buffer rounded out to whole pages, and register it with its offset" },
-	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, MRT_SEEN_GPU, overrun,
+	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE }, MRT_SEEN_GPU, overrun,
 	  .fix = "Export no more than is allocated and mapped" },
-	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { CUDA_INVALID_VALUE }, MRT_SEEN_GPU, inside_pool_chunk,
+	{ MRT_CAUSE_DMABUF_RANGE, EXPORT, { MRT_CUDA_ERROR_INVALID_VALUE }, MRT_SEEN_GPU, inside_pool_chunk,
 	  .fix = "Export from CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, or use cudaMalloc" },
 	{ 0 },
 };

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "evidence.h"
@@ -14,6 +13,7 @@
 #include "shim/base/lock.h"
 #include "shim/base/warn.h"
 #include "shim/cuda.h"
+#include "shim/record/clock.h"
 
 enum {
 	/* A program that fails in a loop gives a twentieth of its time to evidence, after this. */
@@ -58,14 +58,6 @@ static void lock_past(void)
 	}
 }
 
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static bool is_first_of_its_kind(const struct mrt_call *call)
 {
 	struct mrt_tally_event kind = mrt_tally_for(call);
@@ -94,7 +86,7 @@ static bool deserves_time(const struct mrt_call *call, uint64_t start)
 
 static void pay(uint64_t start)
 {
-	uint64_t cost = (now() - start) * TIME_SHARE;
+	uint64_t cost = (mrt_clock_monotonic() - start) * TIME_SHARE;
 
 	lock_past();
 	past.paid_until = (past.paid_until > start ? past.paid_until : start) + cost;
@@ -145,7 +137,7 @@ void mrt_explain_gather(const struct mrt_request *request, struct mrt_explanatio
 	struct mrt_evidence_event *evidence = &explanation->evidence;
 	struct mrt_call call = request->call;
 	uint32_t groups = wanted_groups(&call);
-	uint64_t start = now();
+	uint64_t start = mrt_clock_monotonic();
 
 	*evidence = (struct mrt_evidence_event){
 		.page_size = (uint32_t)getpagesize(),

@@ -45,6 +45,11 @@ uint64_t mrt_clock_wall(void)
 	return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t mrt_clock_monotonic(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
 static uint64_t read_cycles(void)
 {
 #ifdef __x86_64__
@@ -62,7 +67,7 @@ static void start(void)
 	mrt_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
 		      sizeof(source));
 	state.has_counter = !strcmp(source, "tsc\n");
-	state.wall_offset = mrt_clock_wall() - read_clock(CLOCK_MONOTONIC);
+	state.wall_offset = mrt_clock_wall() - mrt_clock_monotonic();
 }
 
 static MRT_APART uint64_t read_afresh(void)
@@ -73,7 +78,7 @@ static MRT_APART uint64_t read_afresh(void)
 		start();
 
 	uint64_t before = read_cycles();
-	uint64_t ns = state.wall_offset + read_clock(CLOCK_MONOTONIC);
+	uint64_t ns = state.wall_offset + mrt_clock_monotonic();
 	struct reading now = { read_cycles(), ns };
 
 	/* A thread that was preempted between the two has no pair to count from. */
