@@ -1,5 +1,6 @@
 /* libcuda's memory. As with the real driver, the CPU sees device memory as PROT_NONE. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,6 +24,7 @@ struct block {
 /* The newest first, so that a mapping hides the reservation that holds it. */
 static struct block *blocks;
 static uint64_t last_id;
+static char *_Atomic last_freed;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct block find(const char *addr, bool reservation)
@@ -82,23 +84,41 @@ static int check_context(void)
 	return driver_context() ? 0 : CUDA_INVALID_CONTEXT;
 }
 
-/* A freed address comes back with the next allocation of that size, as it does on a GPU. */
+/*
+ * The address freed last comes back, as it does on a GPU. It has to be asked for: the hole that it
+ * left may be too small for a mapping with room to align it.
+ */
+static char *map_granules(size_t size, int protection)
+{
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+	char *freed = atomic_exchange(&last_freed, NULL);
+	char *start, *base;
+
+	if (freed && (start = mmap(freed, size, protection, flags, -1, 0)) != MAP_FAILED) {
+		if (start == freed)
+			return start;
+		munmap(start, size);
+	}
+	start = mmap(NULL, size + CUDA_GRANULE, protection, flags, -1, 0);
+	if (start == MAP_FAILED)
+		return NULL;
+	base = (char *)round_up((uintptr_t)start, CUDA_GRANULE);
+	munmap(start, base - start);
+	munmap(base + size, start + CUDA_GRANULE - base);
+	return base;
+}
+
 static int allocate(void **addr, size_t size, enum kind kind)
 {
 	int protection = kind == MANAGED || kind == HOST ? PROT_READ | PROT_WRITE : PROT_NONE;
-	size_t mapped = round_up(size, CUDA_GRANULE);
 	int error = check_context();
-	char *start, *base;
+	char *base;
 
 	if (error || !size)
 		return error ?: CUDA_INVALID_VALUE;
-	start = mmap(NULL, mapped + CUDA_GRANULE, protection,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (start == MAP_FAILED)
+	*addr = base = map_granules(round_up(size, CUDA_GRANULE), protection);
+	if (!base)
 		return CUDA_OUT_OF_MEMORY;
-	*addr = base = (char *)round_up((uintptr_t)start, CUDA_GRANULE);
-	munmap(start, base - start);
-	munmap(base + mapped, start + CUDA_GRANULE - base);
 	return add((struct block){ .kind = kind,
 				   .base = base,
 				   .size = size,
@@ -134,7 +154,10 @@ int cuMemAddressReserve(void **addr, size_t size, size_t alignment, void *hint, 
 
 int cuMemFree_v2(void *addr)
 {
-	return munmap(addr, round_up(forget(addr), CUDA_GRANULE)) ? CUDA_INVALID_VALUE : 0;
+	if (munmap(addr, round_up(forget(addr), CUDA_GRANULE)))
+		return CUDA_INVALID_VALUE;
+	last_freed = addr;
+	return 0;
 }
 
 int cuMemFreeHost(void *addr)
