@@ -24,7 +24,7 @@ static void in_child(void)
 	mrt_process_forked();
 	if (!is_tracing)
 		return;
-	mrt_ledger = (struct mrt_ledger){ 0 };
+	mrt_ledger_forked();
 	mrt_output_start();
 	mrt_rewrite_forked();
 }

@@ -62,15 +62,13 @@ static void lock_with(struct mrt_request *request)
 		get_ready(request, is_up_to_date);
 }
 
-static struct mrt_stack *locate(struct mrt_request *request)
+static void locate(struct mrt_request *request)
 {
-	struct mrt_stack *stack = mrt_stack_capture(&request->caller);
-
+	request->stack = mrt_stack_capture(&request->caller);
 	if (!mrt_thread.id)
 		mrt_thread.id = (uint32_t)syscall(SYS_gettid);
 	request->call.thread = mrt_thread.id;
-	request->call.begin.stack = stack ? stack->event.id : 0;
-	return stack;
+	request->call.begin.stack = request->stack ? request->stack->event.id : 0;
 }
 
 static bool needs_evidence(const struct mrt_call *call)
@@ -92,7 +90,7 @@ static MRT_SELDOM void finish_with_evidence(struct mrt_request *request, struct 
 	mrt_explain_gather(request, &explanation);
 	request->call.evidence = &explanation.evidence;
 	mrt_lock();
-	mrt_record_end(entry, &request->call);
+	mrt_record_end(entry, &request->call, request->stack);
 	mrt_unlock();
 	if (request->call.end.error)
 		mrt_explain_print(request);
@@ -109,7 +107,7 @@ static void finish(struct mrt_request *request, struct mrt_entry *entry)
 		finish_with_evidence(request, entry);
 		return;
 	}
-	mrt_record_end(entry, &request->call);
+	mrt_record_end(entry, &request->call, request->stack);
 	mrt_unlock();
 }
 
@@ -136,8 +134,9 @@ static void trace(struct mrt_request *request)
 
 	lock_with(request);
 	mrt_thread.outer_real = request->real;
+	locate(request);
 
-	struct mrt_stack *stack = locate(request);
+	struct mrt_stack *stack = request->stack;
 	struct mrt_entry *region = mrt_describe_call(request);
 	const char *device = call->begin.device ? mrt_devices[call->begin.device].name : NULL;
 	bool is_planned = request->real && mrt_rewrite_plan(&plan, request, stack, device);
@@ -184,11 +183,9 @@ void mrt_pipeline_note(struct mrt_request *request)
 	mrt_thread.outer_sp = request->caller.sp;
 	mrt_lock();
 	mrt_is_up_to_date();
-
-	struct mrt_stack *stack = locate(request);
-
+	locate(request);
 	mrt_describe_call(request);
-	finish(request, mrt_record_begin(&request->call, stack, NULL));
+	finish(request, mrt_record_begin(&request->call, request->stack, NULL));
 	mrt_thread.outer_sp = 0;
 }
 

@@ -14,6 +14,7 @@ struct ibv_pd;
 struct mrt_request {
 	struct mrt_call call;
 	struct mrt_caller caller;
+	struct mrt_stack *stack; /* or NULL */
 	/*
 	 * Calls `real` with the arguments as they stand in `call`, so a rewrite edits a copy of the
 	 * request and performs that. Sets `call.end` but for its path, and `code`.

@@ -65,11 +65,9 @@ static bool has_refused_dmabuf(uint8_t device)
 	bool has_refused = false;
 
 	mrt_lock();
-	for (size_t i = 0; i < mrt_ledger.tallies.capacity; i++)
-		for (const struct mrt_tally *tally = mrt_ledger.tallies.slots[i].value; tally;
-		     tally = tally->next)
-			has_refused |= tally->event.device == device &&
-				       mrt_tally_is_refused_dmabuf_probe(&tally->event);
+	for (const struct mrt_tally *tally = mrt_ledger.tallies; tally; tally = tally->older)
+		has_refused |= tally->event.device == device &&
+			       mrt_tally_is_refused_dmabuf_probe(&tally->event);
 	mrt_unlock();
 	return has_refused;
 }

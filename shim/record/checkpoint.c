@@ -48,33 +48,28 @@ static void write_tally(const struct mrt_tally_event *tally)
 	mrt_emit_tally(0, tally);
 }
 
-/* The tallies that have an example, or those that have none. Past `limit` they lose their stacks.
- */
+/* The tallies with an example, or those without. Past `limit` they lose their stacks. */
 static void write_tallies(bool with_example, uint64_t limit)
 {
 	struct mrt_tally *folded = NULL;
 
-	for (size_t i = 0; i < mrt_ledger.tallies.capacity; i++) {
-		const struct mrt_tally *tally = mrt_ledger.tallies.slots[i].value;
+	for (const struct mrt_tally *tally = mrt_ledger.tallies; tally; tally = tally->older) {
+		if (!tally->example == with_example)
+			continue;
 
-		for (; tally; tally = tally->next) {
-			if (!tally->example == with_example)
-				continue;
+		struct mrt_tally_event empty = tally->event;
 
-			struct mrt_tally_event empty = tally->event;
+		empty.stack = 0;
+		empty.count = empty.bytes = empty.total_ns = empty.longest_ns = 0;
+		empty.live = empty.live_bytes = 0;
 
-			empty.stack = 0;
-			empty.count = empty.bytes = empty.total_ns = empty.longest_ns = 0;
-			empty.live = empty.live_bytes = 0;
+		struct mrt_tally *sum =
+			mrt_output.written < limit ? NULL : mrt_tally_in(&folded, &empty);
 
-			struct mrt_tally *sum =
-				mrt_output.written < limit ? NULL : mrt_tally_in(&folded, &empty);
-
-			if (sum)
-				mrt_tally_merge(&sum->event, &tally->event);
-			else
-				write_tally(&tally->event);
-		}
+		if (sum)
+			mrt_tally_merge(&sum->event, &tally->event);
+		else
+			write_tally(&tally->event);
 	}
 	for (struct mrt_tally *next; folded; folded = next) {
 		next = folded->next;
@@ -85,13 +80,9 @@ static void write_tallies(bool with_example, uint64_t limit)
 
 static void write_examples(uint64_t limit)
 {
-	for (size_t i = 0; i < mrt_ledger.tallies.capacity; i++) {
-		const struct mrt_tally *tally = mrt_ledger.tallies.slots[i].value;
-
-		for (; tally && mrt_output.written < limit; tally = tally->next)
-			if (tally->example)
-				mrt_record_recall(MRT_RECALL_EXAMPLE, &tally->example->call);
-	}
+	for (const struct mrt_tally *tally = mrt_ledger.tallies; tally; tally = tally->older)
+		if (tally->example && mrt_output.written < limit)
+			mrt_record_recall(MRT_RECALL_EXAMPLE, &tally->example->call);
 }
 
 static void write_ledger(void)

@@ -6,6 +6,11 @@
 
 struct mrt_ledger mrt_ledger;
 
+void mrt_ledger_forked(void)
+{
+	mrt_ledger = (struct mrt_ledger){ .number = mrt_ledger.number + 1 };
+}
+
 void mrt_ledger_each(void (*visit)(const struct mrt_call *region, void *context), void *context)
 {
 	for (size_t i = 0; i < mrt_ledger.regions.capacity; i++) {
@@ -17,16 +22,15 @@ void mrt_ledger_each(void (*visit)(const struct mrt_call *region, void *context)
 }
 
 /* Rewrites and evidence lie on the calling thread's stack. A region needs only the former. */
-static void keep(struct mrt_entry *entry, const struct mrt_call *call)
+static void keep_result(struct mrt_entry *entry, const struct mrt_call *call)
 {
-	entry->call = *call;
-	entry->call.evidence = NULL;
+	entry->call.ended = call->ended;
+	entry->call.end = call->end;
 	if (!call->rewrite_count)
 		return;
 	entry->call.rewrites =
 		mrt_copy(call->rewrites, call->rewrite_count * sizeof(*call->rewrites));
-	if (!entry->call.rewrites)
-		entry->call.rewrite_count = 0;
+	entry->call.rewrite_count = entry->call.rewrites ? call->rewrite_count : 0;
 }
 
 static void discard(struct mrt_entry *entry)
@@ -80,17 +84,38 @@ struct mrt_tally *mrt_tally_in(struct mrt_tally **list, const struct mrt_tally_e
 	return *list;
 }
 
-static struct mrt_tally *tally_of(const struct mrt_call *call)
+static struct mrt_tally *tally_of(const struct mrt_call *call, struct mrt_stack *stack)
 {
+	static struct mrt_stack unknown;
 	struct mrt_tally_event empty = mrt_tally_for(call);
-	struct mrt_tally *known = mrt_map_get(&mrt_ledger.tallies, empty.stack);
-	struct mrt_tally *list = known;
-	struct mrt_tally *tally = mrt_tally_in(&list, &empty);
 
-	if (list == known || mrt_map_put(&mrt_ledger.tallies, empty.stack, list))
-		return tally;
-	mrt_free(tally, sizeof(*tally));
-	return NULL;
+	if (!stack)
+		stack = &unknown;
+	if (stack->ledger != mrt_ledger.number) {
+		stack->ledger = mrt_ledger.number;
+		stack->tallies = NULL;
+	}
+
+	struct mrt_tally *tally = mrt_tally_in(&stack->tallies, &empty);
+
+	if (tally && !tally->event.count) {
+		tally->older = mrt_ledger.tallies;
+		mrt_ledger.tallies = tally;
+	}
+	return tally;
+}
+
+static MRT_SELDOM void keep_example(struct mrt_tally *tally, const struct mrt_call *call)
+{
+	struct mrt_entry *example = mrt_alloc(sizeof(*example));
+
+	if (!example)
+		return;
+	example->call = *call;
+	keep_result(example, call);
+	if (call->evidence)
+		example->call.evidence = mrt_copy(call->evidence, sizeof(*call->evidence));
+	tally->example = example;
 }
 
 static MRT_SELDOM void count_rewrite(const struct mrt_rewrite_event *rewrite)
@@ -109,9 +134,10 @@ static MRT_SELDOM void count_rewrite(const struct mrt_rewrite_event *rewrite)
 		(*list)->event.count++;
 }
 
-static void count(const struct mrt_call *call, const struct mrt_entry *region)
+static void count(const struct mrt_call *call, struct mrt_stack *stack,
+		  const struct mrt_entry *region)
 {
-	struct mrt_tally *tally = tally_of(call);
+	struct mrt_tally *tally = tally_of(call, stack);
 
 	for (uint8_t i = 0; i < call->rewrite_count; i++)
 		count_rewrite(&call->rewrites[i]);
@@ -121,16 +147,12 @@ static void count(const struct mrt_call *call, const struct mrt_entry *region)
 		(uint64_t)mrt_tally_count(&tally->event, call, region ? &region->call : NULL);
 	if (mrt_ledger.live_bytes > mrt_ledger.peak_bytes)
 		mrt_ledger.peak_bytes = mrt_ledger.live_bytes;
-	if (!tally->example && (call->end.error || call->evidence) &&
-	    (tally->example = mrt_alloc(sizeof(*tally->example)))) {
-		keep(tally->example, call);
-		if (call->evidence)
-			tally->example->call.evidence =
-				mrt_copy(call->evidence, sizeof(*call->evidence));
-	}
+	if (!tally->example && (call->end.error || call->evidence))
+		keep_example(tally, call);
 }
 
-void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, uint32_t stated)
+void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct mrt_stack *stack,
+		    uint32_t stated)
 {
 	enum mrt_kind kind = mrt_call_kind(call);
 	struct mrt_entry *region = kind == MRT_KIND_REREGISTER
@@ -138,7 +160,7 @@ void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, uint32
 				   : entry ? entry->region
 					   : NULL;
 
-	count(call, region);
+	count(call, stack, region);
 	if (region && kind == MRT_KIND_REREGISTER && !call->end.error)
 		mrt_call_reregister(&region->call, call);
 	if (!entry)
@@ -148,7 +170,7 @@ void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, uint32
 		entry->next->link = entry->link;
 
 	if (kind == MRT_KIND_REGISTER && !call->end.error) {
-		keep(entry, call);
+		keep_result(entry, call);
 		entry->stated = stated;
 		add_region(entry);
 		return;

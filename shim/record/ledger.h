@@ -7,6 +7,7 @@
 
 #include "mrtrace/call.h"
 #include "shim/base/map.h"
+#include "shim/stack/stack.h"
 
 /* A call on the shim's heap. A thread that is cancelled or thrown out leaves one in flight. */
 struct mrt_entry {
@@ -20,7 +21,8 @@ struct mrt_entry {
 struct mrt_tally {
 	struct mrt_tally_event event;
 	struct mrt_entry *example; /* or NULL */
-	struct mrt_tally *next;
+	struct mrt_tally *next;	   /* of its stack */
+	struct mrt_tally *older;   /* of the ledger */
 };
 
 struct mrt_rule_tally {
@@ -29,17 +31,20 @@ struct mrt_rule_tally {
 };
 
 struct mrt_ledger {
-	struct mrt_map regions; /* entries by handle */
-	struct mrt_map tallies; /* lists by stack */
+	struct mrt_map regions;	   /* entries by handle */
+	struct mrt_tally *tallies; /* the newest */
 	struct mrt_rule_tally *rule_tallies;
 	struct mrt_entry *in_flight;
 	uint64_t calls;
 	uint64_t live_bytes;
 	uint64_t peak_bytes;
+	uint32_t number;
 };
 
-/* A forked child zeroes it: the parent's regions are not the child's. */
 extern struct mrt_ledger mrt_ledger;
+
+/* Starts an empty ledger: the parent's regions are not the child's. */
+void mrt_ledger_forked(void);
 
 static inline struct mrt_entry *mrt_ledger_region(uint64_t handle)
 {
@@ -52,7 +57,8 @@ void mrt_ledger_each(void (*visit)(const struct mrt_call *region, void *context)
 struct mrt_entry *mrt_ledger_begin(const struct mrt_call *call, struct mrt_entry *region);
 
 /* Counts a call that has ended and been written in generation `stated`. `entry` may be NULL. */
-void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, uint32_t stated);
+void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct mrt_stack *stack,
+		    uint32_t stated);
 
 /* The tally in a list that is like `empty`, added if there is none; NULL without memory. */
 struct mrt_tally *mrt_tally_in(struct mrt_tally **list, const struct mrt_tally_event *empty);

@@ -125,13 +125,19 @@ struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_stack *stac
 	mrt_record_process();
 	mrt_record_region(region);
 	state_site(stack, call->begin.device);
+
+	/* Copying the call after the stores to the file would wait for those. */
+	struct mrt_entry *entry = mrt_ledger_begin(call, region);
+
 	call->began = mrt_output_advance(mrt_clock_now());
+	if (entry)
+		entry->call.began = call->began;
 	emit_start(call->thread, call, is_release(call));
 	mrt_file_commit();
-	return mrt_ledger_begin(call, region);
+	return entry;
 }
 
-void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call)
+void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call, struct mrt_stack *stack)
 {
 	/* A checkpoint during the call may have had no room for the region that it changes. */
 	if (mrt_call_kind(call) == MRT_KIND_REREGISTER)
@@ -139,5 +145,5 @@ void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call)
 	call->ended = mrt_output_advance(call->ended);
 	emit_result(call->thread, call, is_release(call));
 	mrt_file_commit();
-	mrt_ledger_end(entry, call, mrt_generation);
+	mrt_ledger_end(entry, call, stack, mrt_generation);
 }

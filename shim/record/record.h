@@ -20,6 +20,6 @@ struct mrt_entry *mrt_record_begin(struct mrt_call *call, struct mrt_stack *stac
 				   struct mrt_entry *region);
 
 /* Writes and counts the result of a call whose `ended` is set. */
-void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call);
+void mrt_record_end(struct mrt_entry *entry, struct mrt_call *call, struct mrt_stack *stack);
 
 #endif

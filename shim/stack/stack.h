@@ -36,6 +36,8 @@ struct mrt_symbol {
 struct mrt_stack {
 	struct mrt_stack_event event; /* without the shim's frames */
 	uint32_t stated;
+	uint32_t ledger; /* the number of the one that `tallies` belongs to */
+	struct mrt_tally *tallies;
 };
 
 /* All of these need the shim's lock. None calls malloc, changes errno or can be cancelled. */
