@@ -85,7 +85,7 @@ enum mrt_trait {
 	MRT_TRAIT_SLURM = 1 << 5,
 	MRT_TRAIT_CONTAINER = 1 << 6,
 	MRT_TRAIT_KUBERNETES = 1 << 7,
-	MRT_TRAIT_FORKED = 1 << 8,	/* forked from a traced process, without exec */
+	MRT_TRAIT_FORKED = 1 << 8,	/* forked, without exec */
 	MRT_TRAIT_CUDA_ACTIVE = 1 << 9, /* had initialised the CUDA driver at one of its calls */
 };
 

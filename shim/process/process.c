@@ -112,7 +112,7 @@ void mrt_process_describe(void)
 	mrt_process.event.rank = launch->rank;
 	mrt_process.event.ranks = launch->ranks;
 	mrt_process.event.page_size = (uint32_t)getpagesize();
-	mrt_process.event.traits =
+	mrt_process.event.traits |=
 		mrt_host_traits() | (mrt_process.settings.dry_run ? MRT_TRAIT_DRY_RUN : 0);
 
 	note_host();
@@ -131,6 +131,7 @@ void mrt_process_describe(void)
 void mrt_process_forked(void)
 {
 	mrt_process.event.started = mrt_clock_wall();
+	mrt_process.event.traits |= MRT_TRAIT_FORKED;
 	if (!mrt_process.event.pid)
 		return;
 
@@ -138,6 +139,5 @@ void mrt_process_forked(void)
 
 	identify();
 	mrt_process.event.parent = parent;
-	mrt_process.event.traits |= MRT_TRAIT_FORKED;
 	mrt_process.event.traits &= ~(uint32_t)MRT_TRAIT_CUDA_ACTIVE;
 }
