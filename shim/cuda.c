@@ -103,6 +103,15 @@ MRT_APART struct mrt_pointer mrt_cuda_describe(uint64_t address)
 
 bool mrt_cuda_describe_again(uint64_t address, struct mrt_gpu_event *gpu)
 {
+	static const int attribute = MRT_CUDA_POINTER_BUFFER_ID;
+	uint64_t id = 0;
+
+	/* The driver never gives an id twice, and one attribute is quicker to get than all. */
+	if (mrt_cuda()->pointer_attributes(1, &attribute, (void *[]){ &id }, address) ==
+		    MRT_CUDA_SUCCESS &&
+	    id && id == gpu->buffer_id)
+		return true;
+
 	struct mrt_pointer pointer = mrt_cuda_describe(address);
 
 	*gpu = pointer.gpu;

@@ -22,7 +22,7 @@ struct mrt_pointer {
 };
 
 struct mrt_pointer mrt_cuda_describe(uint64_t address);
-/* What is now where GPU memory was. False if the driver does not answer, as during exit. */
+/* Brings `gpu` up to date. False if the driver does not answer, as during exit. */
 bool mrt_cuda_describe_again(uint64_t address, struct mrt_gpu_event *gpu);
 
 /* What a descriptor from cuMemGetHandleForAddressRange stands for. */
