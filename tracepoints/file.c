@@ -162,9 +162,13 @@ static bool is_safe_to_map(int fd)
 {
 	struct statfs system;
 
-	return fstatfs(fd, &system) == 0 &&
-	       (system.f_type == TMPFS_MAGIC || system.f_type == EXT4_SUPER_MAGIC ||
-		system.f_type == XFS_SUPER_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC);
+	if (fstatfs(fd, &system) != 0)
+		return false;
+	/* It hides its store. ext4 and xfs refuse this range; btrfs and ZFS, the operation. */
+	if (system.f_type == OVERLAYFS_SUPER_MAGIC)
+		return fallocate(fd, FALLOC_FL_COLLAPSE_RANGE, 0, 1) != 0 && errno == EINVAL;
+	return system.f_type == TMPFS_MAGIC || system.f_type == EXT4_SUPER_MAGIC ||
+	       system.f_type == XFS_SUPER_MAGIC;
 }
 
 /* Packets double, so that a small trace stays small and a large one is seldom mapped anew. */

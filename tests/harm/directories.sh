@@ -181,13 +181,26 @@ vm_test_no_permission() {
 	goes_on 'Permission denied' setpriv --bounding-set=-dac_override hazard pair=1 pair=2
 }
 
-# mount_ext4 SIZE [MKFS-OPTION]...: at disk/.
-mount_ext4() {
-	modprobe -d "$RXE_VM_KERNEL" -a loop crc32c_generic ext4
+# mount_disk TYPE SIZE [MKFS-OPTION]...: at disk/.
+mount_disk() {
+	modprobe -d "$RXE_VM_KERNEL" -a loop crc32c_generic "$1"
 	mkdir disk
-	mkfs.ext4 -q -m 0 -O ^has_journal "${@:2}" image "$1"
+	truncate -s "$2" image
+	"mkfs.$1" -q "${@:3}" image
 	mount -o loop image disk
 	TRACE=$PWD/disk/trace
+}
+
+mount_ext4() {
+	mount_disk ext4 1700K -m 0 -O ^has_journal "$@"
+}
+
+# A container's root, with its writable layer on disk/.
+mount_overlay() {
+	modprobe -d "$RXE_VM_KERNEL" overlay
+	mkdir lower disk/upper disk/work root
+	mount -t overlay -o lowerdir=lower,upperdir=disk/upper,workdir=disk/work none root
+	TRACE=$PWD/root/trace
 }
 
 # A store into a mapped page that the disk has no room for would raise SIGBUS.
@@ -203,13 +216,36 @@ vm_test_tmpfs_fills_up() {
 }
 
 vm_test_ext4_fills_up() {
-	mount_ext4 1700k
+	mount_ext4
 	fills_up
 }
 
 vm_test_ext4_without_fallocate_fills_up() {
-	mount_ext4 1700k -O ^extent,^64bit
+	mount_ext4 -O ^extent,^64bit
 	fills_up
+}
+
+vm_test_xfs_fills_up() {
+	mount_disk xfs 300M
+	fallocate -l $(($(df --output=avail disk | tail -n 1) - 1500))K disk/filler
+	fills_up
+}
+
+vm_test_a_container_on_ext4_gets_a_mapping() {
+	mount_ext4
+	mount_overlay
+	# shellcheck disable=SC2016 # for the job's shell
+	traced 'HAZARD_SHELL=grep segment- /proc/$PPID/maps' hazard pair=1 shell >stdout
+	assert_grep 'rw-s.*segment-' stdout
+}
+
+# btrfs needs a new block for each change, also to one that has been written before.
+vm_test_a_container_on_a_copy_on_write_store_fills_up() {
+	mount_disk btrfs 16M --mixed
+	mount_overlay
+	local fill='sync; for i in 1 2 3; do dd if=/dev/zero of=disk/$i bs=4K 2>/dev/null; sync; done'
+	assert_status 0 traced "HAZARD_SHELL=$fill" hazard hold=1 shell "$CHURN"
+	assert_grep '^mrtrace: .*No space left' stderr
 }
 
 vm_test_a_network_file_system() {
