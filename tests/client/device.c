@@ -31,6 +31,14 @@ static int open_device(struct state *state, struct step *step)
 	return 0;
 }
 
+static int close_device(struct state *state, struct step *step)
+{
+	struct ibv_context *context = device_pd(state)->context;
+
+	state->pd = NULL;
+	return CALL(ibv_close_device)(context);
+}
+
 static int fork_init(struct state *state, struct step *step)
 {
 	return CALL(ibv_fork_init)();
@@ -136,6 +144,7 @@ static int query_odp(struct state *state, struct step *step)
 const struct action device_actions[] = {
 	{ "device", open_device },
 	{ "mlx5dv_open_device", open_device },
+	{ "ibv_close_device", close_device },
 	{ "ibv_fork_init", fork_init },
 	{ "ibv_create_cq", create_cq },
 	{ "ibv_create_cq_ex", create_cq },

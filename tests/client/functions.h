@@ -3,6 +3,7 @@
 #define CLIENT_FUNCTIONS(FUNCTION) \
 	FUNCTION(VERBS, ibv_get_device_list,   "IBVERBS_1.1",  ibv_get_device_list) \
 	FUNCTION(VERBS, ibv_open_device,       "IBVERBS_1.1",  ibv_open_device) \
+	FUNCTION(VERBS, ibv_close_device,      "IBVERBS_1.1",  ibv_close_device) \
 	FUNCTION(VERBS, ibv_alloc_pd,          "IBVERBS_1.1",  ibv_alloc_pd) \
 	FUNCTION(VERBS, ibv_fork_init,         "IBVERBS_1.1",  ibv_fork_init) \
 	FUNCTION(VERBS, ibv_create_cq,         "IBVERBS_1.1",  ibv_create_cq) \

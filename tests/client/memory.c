@@ -185,6 +185,11 @@ static int protect_range(struct state *state, struct step *step)
 	return mprotect(range.addr, range.length, (int)step_number(step, "flags", 0)) ? errno : 0;
 }
 
+static int unlink_file(struct state *state, struct step *step)
+{
+	return unlink("mapped-file") ? errno : 0;
+}
+
 static int touch_range(struct state *state, struct step *step)
 {
 	struct range range = step_range(state, step);
@@ -266,6 +271,7 @@ const struct action memory_actions[] = {
 	{ "free", release },
 	{ "munmap", unmap_range },
 	{ "mprotect", protect_range },
+	{ "unlink", unlink_file },
 	{ "touch", touch_range },
 	{ "address", print_address },
 	{ "export", export_range },

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,10 +21,11 @@ static _Atomic uint32_t last_handle;
 
 __attribute__((constructor)) static void check_options(void)
 {
-	options_check(NIC,
-		      "devices peermem odp odp-rc odp-ud no-implicit no-dmabuf no-atomics "
-		      "data-direct fork-unsafe memlock max_mr max_mr_size bar1 errno delay hang "
-		      "unchecked");
+	options_check(
+		NIC,
+		"devices peermem odp odp-rc odp-ud no-implicit no-dmabuf no-atomics "
+		"data-direct fork-unsafe memlock max_mr max_mr_size bar1 errno delay hang signal max_entries "
+		"unchecked");
 }
 
 struct ibv_odp_caps nic_odp_caps(void)
@@ -191,6 +193,8 @@ static void take_time(const char *operation)
 {
 	uint64_t ns;
 
+	if (!strcmp(option_text(NIC, "signal").text, operation))
+		raise(SIGUSR1);
 	/* The stand-in's only cancellation point. */
 	while (!strcmp(option_text(NIC, "hang").text, operation))
 		pause();

@@ -8,7 +8,9 @@ enum { ENTRY_SIZE = 64 };
 /* All queue structs start with their context. The entries need room under the memlock limit. */
 static void *create_queue(struct ibv_context *context, size_t size, uint64_t entries)
 {
-	int error = nic_check_memlock(entries * ENTRY_SIZE);
+	int error = entries > option_number(NIC, "max_entries", UINT64_MAX)
+			    ? EINVAL
+			    : nic_check_memlock(entries * ENTRY_SIZE);
 	struct ibv_context **queue;
 
 	if (error)
