@@ -77,6 +77,8 @@ static uint64_t calls_for(enum mrt_action action, bool named)
 		kinds |= BIT(MRT_KIND_QUEUE);
 	for (unsigned int call = 0; call < MRT_CALL_COUNT; call++)
 		calls |= (kinds >> mrt_calls[call].kind & 1) << call;
+	/* Only what it has released is recorded, and afterwards. */
+	calls &= ~BIT(MRT_CALL_IBV_CLOSE_DEVICE);
 	/* It returns nothing, so it has no way to fail. */
 	return action == MRT_ACTION_FAIL ? calls & ~BIT(MRT_CALL_IBV_UNIMPORT_MR) : calls;
 }

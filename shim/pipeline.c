@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "closing.h"
 #include "describe.h"
 #include "devices.h"
 #include "fork.h"
@@ -13,13 +14,25 @@
 #include "shim/record/clock.h"
 #include "shim/record/record.h"
 
-/*
- * The libraries call their own entry points. A call from no deeper in the stack is not one of
- * those: the thread has left the outer one by cancellation, longjmp or an exception.
- */
-static bool is_traceable(uintptr_t sp)
+static MRT_APART bool has_left_outer_call(const struct mrt_caller *caller)
 {
-	return sp >= mrt_thread.outer_sp && mrt_lock_is_usable();
+	mrt_lock();
+	mrt_is_up_to_date();
+
+	bool has_left = mrt_stack_has_left(caller, mrt_thread.outer_sp);
+
+	mrt_unlock();
+	return has_left;
+}
+
+/*
+ * The libraries call their own entry points, and those calls pass through. But a thread can also
+ * leave a call without returning: by cancellation, longjmp or an exception.
+ */
+static bool is_traceable(const struct mrt_caller *caller)
+{
+	return mrt_lock_is_usable() &&
+	       (caller->sp >= mrt_thread.outer_sp || has_left_outer_call(caller));
 }
 
 static MRT_SELDOM void pass_through(struct mrt_request *request)
@@ -135,6 +148,8 @@ static void trace(struct mrt_request *request)
 	lock_with(request);
 	mrt_thread.outer_real = request->real;
 	locate(request);
+	if (mrt_closing_is_pending && kind == MRT_KIND_REGISTER)
+		mrt_closing_record(call->thread);
 
 	struct mrt_stack *stack = request->stack;
 	struct mrt_entry *region = mrt_describe_call(request);
@@ -143,6 +158,8 @@ static void trace(struct mrt_request *request)
 	bool is_recorded = kind == MRT_KIND_QUESTION ? is_planned : kind != MRT_KIND_QUEUE;
 	struct mrt_entry *entry = is_recorded ? mrt_record_begin(call, stack, region) : NULL;
 
+	if (entry)
+		entry->context = request->context;
 	mrt_unlock();
 	if (kind == MRT_KIND_RELEASE && mrt_memory_is_gpu(call->begin.memory))
 		mrt_describe_released(call);
@@ -163,7 +180,7 @@ static void trace(struct mrt_request *request)
 
 __attribute__((flatten)) void *mrt_pipeline(struct mrt_request *request)
 {
-	if (is_traceable(request->caller.sp)) {
+	if (is_traceable(&request->caller)) {
 		mrt_thread.outer_sp = request->caller.sp;
 		trace(request);
 		mrt_thread.outer_sp = 0;
@@ -178,7 +195,7 @@ void mrt_pipeline_note(struct mrt_request *request)
 {
 	MRT_AS_GUEST;
 
-	if (!is_traceable(request->caller.sp))
+	if (!is_traceable(&request->caller))
 		return;
 	mrt_thread.outer_sp = request->caller.sp;
 	mrt_lock();

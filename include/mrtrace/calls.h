@@ -77,7 +77,7 @@ enum mrt_convention {
 	CALL(CUDA_DEVICE_ATTRIBUTE,      cuDeviceGetAttribute,              QUESTION,   CUDA,     UNVERSIONED) \
 	CALL(IBV_QUERY_DEVICE_EX,        ibv_query_device_ex,               QUESTION,   CODE,     INLINE) \
 	CALL(IBV_EXP_QUERY_DEVICE,       ibv_exp_query_device,              QUESTION,   CODE,     INLINE) \
-	CALL(IBV_CLOSE_DEVICE,           ibv_close_device,                  HOOK,       NEGATIVE, IBVERBS_1.1) \
+	CALL(IBV_CLOSE_DEVICE,           ibv_close_device,                  RELEASE,    NEGATIVE, IBVERBS_1.1) \
 	CALL(DMABUF_LOOKUP,              dlsym,                             QUESTION,   NULL,     INLINE)
 // clang-format on
 

@@ -1,4 +1,5 @@
 /* The calls that bring a device context into use. The shim only looks on, and patches its slots. */
+#include "shim/closing.h"
 #include "shim/describe.h"
 #include "shim/lifecycle.h"
 #include "shim/policy/nic.h"
@@ -44,6 +45,7 @@ MRT_EXPORT int ibv_close_device(struct ibv_context *context)
 	__typeof__(ibv_close_device) *real = MRT_REAL(IBV_CLOSE_DEVICE);
 
 	mrt_nic_count_context(context, -1);
+	mrt_closing_note(context);
 	return real ? real(context) : -1;
 }
 

@@ -15,6 +15,7 @@ struct mrt_entry {
 	struct mrt_entry *next; /* in flight */
 	struct mrt_entry **link;
 	struct mrt_entry *region; /* that a release in flight has taken out of the live ones */
+	const void *context;	  /* of the device that holds the region */
 	uint32_t stated;	  /* the generation in which it was last written */
 };
 

@@ -17,6 +17,7 @@ struct interned {
 
 static struct mrt_map by_frames;
 static struct mrt_map by_id;
+static struct mrt_walk latest; /* too large for a thread's stack */
 
 static uint64_t hash_frames(const struct mrt_walk *walk)
 {
@@ -55,15 +56,14 @@ static struct mrt_stack *intern(const struct mrt_walk *walk)
 
 static MRT_APART struct mrt_stack *capture_afresh(const struct mrt_caller *caller)
 {
-	static struct mrt_walk walk; /* too large for a thread's stack */
 	int error = errno;
 
-	mrt_walk_stack(caller, &walk);
+	mrt_walk_stack(caller, &latest);
 
-	struct mrt_stack *stack = intern(&walk);
+	struct mrt_stack *stack = intern(&latest);
 
-	if (stack && walk.repeatable)
-		mrt_memo_add(caller, &walk, stack);
+	if (stack && latest.repeatable)
+		mrt_memo_add(caller, &latest, stack);
 	errno = error;
 	return stack;
 }
@@ -73,6 +73,15 @@ struct mrt_stack *mrt_stack_capture(const struct mrt_caller *caller)
 	struct mrt_stack *stack = mrt_memo_find(caller);
 
 	return stack ? stack : capture_afresh(caller);
+}
+
+bool mrt_stack_has_left(const struct mrt_caller *caller, uintptr_t outer_sp)
+{
+	int error = errno;
+	bool has_left = mrt_walk_avoids_shim(caller, outer_sp, &latest);
+
+	errno = error;
+	return has_left;
 }
 
 struct mrt_stack *mrt_stack_by_id(uint32_t id)

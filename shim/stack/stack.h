@@ -5,6 +5,7 @@
 #ifndef SHIM_STACK_STACK_H
 #define SHIM_STACK_STACK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "mrtrace/events.h"
@@ -49,6 +50,8 @@ struct mrt_stack {
 void mrt_stack_libraries_changed(void);
 /* NULL if there is no memory. */
 struct mrt_stack *mrt_stack_capture(const struct mrt_caller *caller);
+/* Whether the stack proves that the caller is not below the call into the shim at `outer_sp`. */
+bool mrt_stack_has_left(const struct mrt_caller *caller, uintptr_t outer_sp);
 /* NULL for id 0. */
 struct mrt_stack *mrt_stack_by_id(uint32_t id);
 struct mrt_module *mrt_module_by_id(uint16_t id);

@@ -228,19 +228,24 @@ static bool step(struct cursor *cursor, const struct mrt_frame_rule *rule)
 	return true;
 }
 
-__attribute__((flatten)) void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
+static struct cursor start_at(const struct mrt_caller *caller, struct mrt_walk *walk)
 {
-	struct cursor cursor = {
+	walk->depth = 0;
+	walk->read_count = 0;
+	walk->repeatable = true;
+	return (struct cursor){
 		.pc = without_signature(caller->pc),
 		.sp = caller->sp,
 		.saved[MRT_BASE_FP] = { IN_REGISTER, 0, caller->fp },
 		.readable_page = (caller->sp - 1) / SMALLEST_PAGE,
 		.walk = walk,
 	};
+}
 
-	walk->depth = 0;
-	walk->read_count = 0;
-	walk->repeatable = true;
+__attribute__((flatten)) void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk)
+{
+	struct cursor cursor = start_at(caller, walk);
+
 	for (size_t steps = 1;; steps++) {
 		const struct site *site = site_at(&cursor);
 
@@ -257,6 +262,23 @@ __attribute__((flatten)) void mrt_walk_stack(const struct mrt_caller *caller, st
 			return;
 		}
 	}
+}
+
+bool mrt_walk_avoids_shim(const struct mrt_caller *caller, uintptr_t sp, struct mrt_walk *walk)
+{
+	struct cursor cursor = start_at(caller, walk);
+
+	for (size_t steps = 0; steps < MRT_MAX_FRAMES; steps++) {
+		const struct site *site = site_at(&cursor);
+
+		if (!site->frame)
+			return false;
+		if (cursor.sp >= sp || site->rule.return_address.base == MRT_BASE_UNDEFINED)
+			return true;
+		if (!step(&cursor, &site->rule))
+			return false;
+	}
+	return false;
 }
 
 void mrt_walk_forget(void)

@@ -31,6 +31,9 @@ struct mrt_walk {
 /* Stops at a frame without unwind information. Reads no address that cannot be read. */
 void mrt_walk_stack(const struct mrt_caller *caller, struct mrt_walk *walk);
 
+/* Whether the stack can be followed up to `sp`, or its end, without a frame of the shim. */
+bool mrt_walk_avoids_shim(const struct mrt_caller *caller, uintptr_t sp, struct mrt_walk *walk);
+
 /* Forgets what it has learnt about return addresses. */
 void mrt_walk_forget(void);
 

@@ -146,3 +146,14 @@ test_queues_are_recorded_only_when_they_fail() {
 	assert_eq "$(calls '.[] | select(.errno == "ENOMEM").call')" "$(printf '%s\n' "${queues[@]}")"
 	assert_calls length 6
 }
+
+test_closing_a_device_ends_its_regions() {
+	standins verbs
+	assert_unharmed client quiet alloc=host:size=4K device=0 ibv_reg_mr \
+		repeat=3 device=0 repeat=100 ibv_reg_mr end ibv_close_device
+	# Those of the last round were never released while the process had use for memory.
+	assert_report '.totals | [.registrations, .deregistrations, .live, .peak_bytes]' \
+		"[301,200,101,$((101 * 4096))]"
+	assert_calls '(map(select(.call == "ibv_close_device").lkey) | sort) ==
+		(map(select(.call == "ibv_reg_mr").lkey)[1:201] | sort)'
+}
