@@ -1,6 +1,6 @@
 /* Causes that lie in GPU memory or in the GPU's driver. */
 #include "check.h"
-#include "mrtrace/actions.h"
+#include "mrtrace/obstacles.h"
 
 enum { GPU_PAGE = 64 << 10 };
 
@@ -9,25 +9,13 @@ static bool has_peermem(const struct failure *f)
 	return f->evidence->traits & MRT_TRAIT_PEERMEM;
 }
 
-static bool dmabuf_was_tried(const struct mrt_call *call)
-{
-	for (unsigned int i = 0; i < call->rewrite_count; i++) {
-		const struct mrt_rewrite_event *rewrite = &call->rewrites[i];
-
-		if ((rewrite->action == MRT_ACTION_DMABUF ||
-		     rewrite->action == MRT_ACTION_RESCUE) &&
-		    (rewrite->outcome == MRT_OUTCOME_FAILED ||
-		     rewrite->reason == MRT_REASON_NIC_NO_DMABUF))
-			return true;
-	}
-	return false;
-}
-
 /* A dma-buf reaches any memory that exports, whatever the driver says of pinning it. */
 static void offer_dmabuf(const struct failure *f)
 {
 	if (f->subject == GPU_PIN && !shows(f, MRT_FACT_GPU_NO_DMABUF) &&
-	    !shows(f, MRT_FACT_NIC_NO_DMABUF) && !dmabuf_was_tried(f->call))
+	    !shows(f, MRT_FACT_NIC_NO_DMABUF) && !mrt_dmabuf_obstacle(f->call, page_size(f)) &&
+	    !mrt_action_was_no_help(f->call, MRT_ACTION_DMABUF) &&
+	    !mrt_action_was_no_help(f->call, MRT_ACTION_RESCUE))
 		f->diagnosis->policy = "dmabuf:mem=cuda";
 }
 
@@ -47,11 +35,17 @@ static enum verdict no_gpudirect(const struct failure *f)
 		       f->call->gpu.ordinal);
 }
 
+/* For the causes that loading the module would not cure. */
+static const char *and_no_peermem(const struct failure *f)
+{
+	return f->subject == GPU_PIN && !has_peermem(f)
+		       ? ", and nvidia-peermem is not loaded either"
+		       : "";
+}
+
 static enum verdict not_capable(const struct failure *f)
 {
-	const char *also = f->subject == GPU_PIN && !has_peermem(f)
-				   ? ", and nvidia-peermem is not loaded either"
-				   : "";
+	const char *also = and_no_peermem(f);
 
 	if (f->call->gpu.rdma_capable)
 		return RULED_OUT;
@@ -99,10 +93,11 @@ static enum verdict overrun(const struct failure *f)
 	if (!shows(f, MRT_FACT_GPU_OVERRUN))
 		return RULED_OUT;
 	if (f->call->begin.memory == MRT_MEMORY_CUDA_VMM)
-		return BECAUSE(f, "the range ends at %#" PRIx64 ", where no GPU memory is mapped",
-			       f->addr + f->length);
-	return BECAUSE(f, "the range ends %s past its GPU allocation of %s",
-		       SIZE(f->addr + f->length - gpu->base - gpu->size), SIZE(gpu->size));
+		return BECAUSE(f, "the range ends at %#" PRIx64 ", where no GPU memory is mapped%s",
+			       f->addr + f->length, and_no_peermem(f));
+	return BECAUSE(f, "the range ends %s past its GPU allocation of %s%s",
+		       SIZE(f->addr + f->length - gpu->base - gpu->size), SIZE(gpu->size),
+		       and_no_peermem(f));
 }
 
 static enum verdict not_on_gpu(const struct failure *f)
@@ -184,11 +179,11 @@ const struct check mrt_gpu_checks[] = {
 	{ MRT_CAUSE_NOT_RDMA_CAPABLE, GPU_PIN | GDR_PIN, { EFAULT, EINVAL }, MRT_SEEN_GPU, not_capable,
 	  .fix = "Allocate it with cuMemCreate and allocFlags.gpuDirectRDMACapable = 1, or with "
 		 "ncclMemAlloc" },
+	{ MRT_CAUSE_UNMAPPED_RANGE, GPU_PIN | GDR_PIN, { EFAULT, EINVAL }, MRT_SEEN_GPU, overrun,
+	  .fix = CHECK_THE_RANGE },
 	{ MRT_CAUSE_NO_PEERMEM, GPU_PIN, { EFAULT }, MRT_SEEN_GPU, no_peermem,
 	  .fix = "As root on the host: modprobe nvidia-peermem. If that says \"Invalid argument\", "
 		 "reinstall the GPU driver after OFED" },
-	{ MRT_CAUSE_UNMAPPED_RANGE, GPU_PIN | GDR_PIN, { EFAULT, EINVAL }, MRT_SEEN_GPU, overrun,
-	  .fix = CHECK_THE_RANGE },
 	{ MRT_CAUSE_UNMAPPED_RANGE, GDR_PIN, { EFAULT, EINVAL }, 0, not_on_gpu,
 	  .fix = CHECK_THE_RANGE },
 	{ MRT_CAUSE_GDR_ALIGNMENT, GDR_PIN | GDR_MAP, { EINVAL }, 0, unaligned_gdr,

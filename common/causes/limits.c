@@ -1,5 +1,6 @@
 /* Causes that lie in a limit of the process, the GPU or the NIC. */
 #include "check.h"
+#include "mrtrace/obstacles.h"
 
 enum {
 	/* The GPU's driver keeps part of BAR1: 256 MiB of it holds about 220 MiB. */
@@ -70,6 +71,14 @@ bool mrt_exceeds_memlock(const struct failure *f)
 	       add(e->pinned, charge(f)) > e->memlock_soft;
 }
 
+static bool can_be_rescued(const struct failure *f, uint64_t needed)
+{
+	bool has_odp = f->evidence->seen & MRT_SEEN_DEVICE && !shows(f, MRT_FACT_NO_ODP);
+
+	return !mrt_action_was_no_help(f->call, MRT_ACTION_RESCUE) &&
+	       (f->evidence->memlock_hard >= needed || (has_odp && !mrt_odp_obstacle(f->call)));
+}
+
 static enum verdict memlock(const struct failure *f)
 {
 	const struct mrt_evidence_event *e = f->evidence;
@@ -79,8 +88,7 @@ static enum verdict memlock(const struct failure *f)
 	if (!mrt_exceeds_memlock(f) || (f->error == EPERM && e->memlock_soft))
 		return f->subject == QUEUE && e->memlock_soft != UINT64_MAX ? UNDECIDED : RULED_OUT;
 	FIX(f, "%s", mrt_memlock_fix(e->traits, e->memlock_hard, needed));
-	if (e->memlock_hard >= needed ||
-	    (f->subject == HOST_PIN && e->seen & MRT_SEEN_DEVICE && !shows(f, MRT_FACT_NO_ODP)))
+	if (can_be_rescued(f, needed))
 		f->diagnosis->policy =
 			f->subject == QUEUE ? "rescue; rescue:call=ibv_create_*" : "rescue";
 	return BECAUSE(f, "the locked-memory limit is %s and %s is pinned%s", SIZE(e->memlock_soft),

@@ -83,7 +83,7 @@ static enum verdict file_backed(const struct failure *f)
 			fault);
 	}
 	if (!shows(f, MRT_FACT_DISK_FILE))
-		return RULED_OUT;
+		return shows(f, MRT_FACT_FILE_SIZE_UNKNOWN) ? UNDECIDED : RULED_OUT;
 	return BECAUSE(f,
 		       "%#" PRIx64
 		       " is a shared mapping of a file on disk, which Linux 6.5 and later "

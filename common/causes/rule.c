@@ -208,13 +208,15 @@ const char *mrt_cause_fix(enum mrt_cause cause)
 
 bool mrt_failure_is_routine(const struct mrt_call *call, enum mrt_cause cause)
 {
+	enum { FEW_ENTRIES = 16 };
 	bool nothing_wrong = cause == MRT_CAUSE_UNKNOWN_FAILURE || cause == MRT_CAUSE_UNEXAMINED ||
 			     cause == MRT_CAUSE_UNSUPPORTED_CALL;
 
-	/* libfabric and Open MPI find the largest inline size by creating queue pairs. */
+	/* libfabric and Open MPI find the largest inline size by creating tiny queue pairs. */
 	if (mrt_call_kind(call) == MRT_KIND_QUEUE)
 		return nothing_wrong &&
-		       (call->end.error == EINVAL || call->end.error == EOPNOTSUPP);
+		       (call->end.error == EOPNOTSUPP ||
+			(call->end.error == EINVAL && call->arguments.flags <= FEW_ENTRIES));
 	/* A prefetch is a hint, and the null key an optimisation. */
 	return nothing_wrong && (call->begin.call == MRT_CALL_IBV_ADVISE_MR ||
 				 call->begin.call == MRT_CALL_IBV_ALLOC_NULL_MR);

@@ -72,7 +72,7 @@ enum mrt_action_class {
 	REASON(NO_CUDA,        "no-cuda",           false, "CUDA is not initialised or cannot export dma-buf, so the program is not told that nvidia-peermem is loaded") \
 	REASON(EXPORT,         "export-failed",     false, "the CUDA driver would not export the range") \
 	REASON(PARTIAL,        "partial-rule",      false, "the rule does not cover all GPU memory, so the program is not told that nvidia-peermem is loaded") \
-	REASON(NOT_PROVEN,     "dmabuf-unproven",   false, "not every NIC supports dma-buf, so the program is not told that nvidia-peermem is loaded") \
+	REASON(NOT_PROVEN,     "dmabuf-unproven",   false, "not every NIC is known to support dma-buf, so the program is not told that nvidia-peermem is loaded") \
 	REASON(PEERMEM_LOADED, "peermem-loaded",    true,  "nvidia-peermem is really loaded") \
 	REASON(NO_PEERMEM,     "no-peermem",        false, "nvidia-peermem is not loaded") \
 	REASON(FOREIGN_FD,     "unknown-dmabuf",    false, "the descriptor is not known to stand for this process's GPU memory") \

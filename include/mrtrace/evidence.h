@@ -77,8 +77,10 @@ enum mrt_fact {
 	/* RANGE: hugetlb pages that the kernel did not supply, and whether it has any free. */
 	MRT_FACT_HUGE_PAGES_MISSING = 1 << 21,
 	MRT_FACT_HUGE_PAGES_FREE = 1 << 22,
-	/* The device has refused a dma-buf probe. */
+	/* The device has refused a dma-buf probe, or the verbs library lacks the call. */
 	MRT_FACT_NIC_NO_DMABUF = 1 << 23,
+	/* RANGE: it maps a file that may be too short for it. */
+	MRT_FACT_FILE_SIZE_UNKNOWN = 1 << 24,
 };
 
 #endif

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* /proc/self shows no memory and no descriptors once the main thread has called pthread_exit. */
+#define MRT_OWN_PROC "/proc/thread-self"
+
 /* Reads the start of a file as a string and returns its length; 0 if it cannot be read. */
 size_t mrt_read_file(const char *path, char *text, size_t size);
 

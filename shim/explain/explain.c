@@ -98,7 +98,7 @@ static bool are_pages_affordable(const struct mrt_call *call)
 {
 	char text[128];
 
-	mrt_read_file("/proc/self/statm", text, sizeof(text));
+	mrt_read_file(MRT_OWN_PROC "/statm", text, sizeof(text));
 
 	uint64_t resident = strtoull(text + strcspn(text, " "), NULL, 10);
 

@@ -7,6 +7,7 @@
 #include "mrtrace/tally.h"
 #include "shim/base/heap.h"
 #include "shim/base/lock.h"
+#include "shim/binding/binding.h"
 #include "shim/cuda.h"
 #include "shim/record/ledger.h"
 
@@ -90,7 +91,8 @@ void mrt_examine_gpu(const struct mrt_request *request, struct mrt_evidence_even
 		evidence->facts |= MRT_FACT_VMM_UNFLAGGED;
 	if (call->begin.memory == MRT_MEMORY_CUDA_POOL && is_inside_mapping(cuda, call->begin.addr))
 		evidence->facts |= MRT_FACT_INSIDE_POOL_CHUNK;
-	if (has_refused_dmabuf(call->begin.device))
+	if (has_refused_dmabuf(call->begin.device) ||
+	    (request->pd && !mrt_binding_beside(MRT_CALL_IBV_REG_DMABUF_MR, request->real)))
 		evidence->facts |= MRT_FACT_NIC_NO_DMABUF;
 	if (overruns(call, evidence->page_size))
 		evidence->facts |= MRT_FACT_GPU_OVERRUN;

@@ -24,7 +24,7 @@ void mrt_examine_memlock(const struct mrt_request *request, struct mrt_evidence_
 
 	(void)request;
 	if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
-	    !mrt_read_labelled("/proc/self/status", "VmPin:", 10, &kibibytes))
+	    !mrt_read_labelled(MRT_OWN_PROC "/status", "VmPin:", 10, &kibibytes))
 		return;
 	evidence->memlock_soft = limit.rlim_cur;
 	evidence->memlock_hard = limit.rlim_max;
@@ -35,10 +35,10 @@ void mrt_examine_memlock(const struct mrt_request *request, struct mrt_evidence_
 /* 1, 0, or -1 if /proc does not say. This needs no descriptor of its own. */
 static int is_dmabuf(int fd)
 {
-	char link[32];
+	char link[40];
 	char target[32] = "";
 
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	snprintf(link, sizeof(link), MRT_OWN_PROC "/fd/%d", fd);
 	if (readlink(link, target, sizeof(target) - 1) < 0)
 		return -1;
 	return strstr(target, "dmabuf") != NULL;
@@ -78,7 +78,7 @@ void mrt_examine_map_count(const struct mrt_request *request, struct mrt_evidenc
 
 	(void)request;
 	if (!mrt_read_labelled("/proc/sys/vm/max_map_count", "", 10, &most) ||
-	    !mrt_read_lines("/proc/self/maps", count_line, &evidence->mappings))
+	    !mrt_read_lines(MRT_OWN_PROC "/maps", count_line, &evidence->mappings))
 		return;
 	evidence->max_mappings = (uint32_t)most;
 	evidence->seen |= MRT_SEEN_MAP_COUNT;

@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -19,6 +20,7 @@
 enum {
 	HOLES = MRT_FACT_UNMAPPED | MRT_FACT_NO_ACCESS,
 	ATTRIBUTE_DAX = 0x200000, /* STATX_ATTR_DAX, from Linux 5.8 */
+	POPULATE_READ = 22,	  /* MADV_POPULATE_READ, from Linux 5.14 */
 };
 
 /* The first line of an entry in maps or smaps. */
@@ -40,7 +42,8 @@ struct scan {
 	bool writes;
 	uint32_t fault;
 	uint64_t huge_bytes; /* of that mapping, in hugetlb pages that are present */
-	bool needs_details;  /* it may map a device or huge pages */
+	bool is_file;	     /* that mapping */
+	bool needs_details;  /* it may map a device, huge pages or a file without a name */
 };
 
 static bool parse_mapping(char *line, struct mapping *mapping)
@@ -107,6 +110,7 @@ static void examine_file(struct scan *scan, const struct mapping *mapping)
 	uint64_t file_end = mapping->start + (size > mapping->offset ? size - mapping->offset : 0);
 	bool is_short = is_found && file_end < scan->next;
 
+	scan->needs_details |= !is_found;
 	if ((is_found && !S_ISREG(file.stx_mode)) || !find_file_system(mapping->path, &system) ||
 	    system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC ||
 	    (system.f_type == HUGETLBFS_MAGIC && !is_short)) {
@@ -114,8 +118,7 @@ static void examine_file(struct scan *scan, const struct mapping *mapping)
 	} else if (is_found && file.stx_attributes & ATTRIBUTE_DAX) {
 		note_fault(scan, MRT_FACT_DAX_FILE, scan->from);
 	} else if (is_short) {
-		note_fault(scan, MRT_FACT_PAST_FILE_END,
-			   file_end > scan->from ? file_end : scan->from);
+		note_fault(scan, MRT_FACT_PAST_FILE_END, MAX(file_end, scan->from));
 	} else if (system.f_type == TMPFS_MAGIC) {
 		if (system.f_blocks && !system.f_bavail)
 			note_fault(scan, MRT_FACT_TMPFS_FULL, scan->from);
@@ -180,13 +183,44 @@ static bool visit_for_faults(char *line, void *context)
 	return !(scan->fault & HOLES);
 }
 
+/* 0 if the page can be read, EFAULT where that would raise SIGBUS, else why it is not known. */
+static int try_page(uint64_t number, uint64_t size)
+{
+	return syscall(SYS_madvise, number * size, size, POPULATE_READ) ? errno : 0;
+}
+
+/* A deleted file, or a memfd, has no name to ask its size by. */
+static void find_file_end(struct scan *scan)
+{
+	uint64_t size = scan->evidence->page_size;
+	uint64_t first = scan->from / size;
+	uint64_t past_end = (scan->next - 1) / size;
+	int error = try_page(past_end, size);
+
+	if (error && error != EFAULT)
+		scan->evidence->facts |= MRT_FACT_FILE_SIZE_UNKNOWN;
+	if (error != EFAULT)
+		return;
+	while (first < past_end) {
+		uint64_t middle = first + (past_end - first) / 2;
+
+		if (try_page(middle, size))
+			past_end = middle;
+		else
+			first = middle + 1;
+	}
+	note_fault(scan, MRT_FACT_PAST_FILE_END, MAX(past_end * size, scan->from));
+}
+
 static bool visit_for_details(char *line, void *context)
 {
 	struct scan *scan = context;
 	struct mapping mapping;
 
-	if (parse_mapping(line, &mapping))
+	if (parse_mapping(line, &mapping)) {
+		scan->is_file = mapping.inode;
 		return enter(scan, &mapping);
+	}
 	if (strstr(line, "_Hugetlb:"))
 		scan->huge_bytes += bytes_on(line);
 	if (!strstr(line, "VmFlags:"))
@@ -195,6 +229,8 @@ static bool visit_for_details(char *line, void *context)
 		note_fault(scan, MRT_FACT_DEVICE_MAPPING, scan->from);
 	else if (strstr(line, " ht ") && scan->huge_bytes < scan->bytes)
 		note_fault(scan, MRT_FACT_HUGE_PAGES_MISSING, scan->from);
+	else if (scan->bytes && scan->is_file)
+		find_file_end(scan);
 	scan->huge_bytes = 0;
 	return !scan->fault;
 }
@@ -218,7 +254,7 @@ void mrt_examine_range(const struct mrt_request *request, struct mrt_evidence_ev
 	struct scan scan = scan_of(request, evidence);
 	uint64_t free_pages;
 
-	if (!mrt_read_lines("/proc/self/maps", visit_for_faults, &scan))
+	if (!mrt_read_lines(MRT_OWN_PROC "/maps", visit_for_faults, &scan))
 		return;
 	if (scan.next < scan.end)
 		note_fault(&scan, MRT_FACT_UNMAPPED, scan.next);
@@ -227,7 +263,7 @@ void mrt_examine_range(const struct mrt_request *request, struct mrt_evidence_ev
 	/* Only smaps has the flags, and it walks the page tables to get there. */
 	if (!scan.fault && scan.needs_details && request->call.end.error == EFAULT) {
 		scan = scan_of(request, evidence);
-		if (!mrt_read_lines("/proc/self/smaps", visit_for_details, &scan))
+		if (!mrt_read_lines(MRT_OWN_PROC "/smaps", visit_for_details, &scan))
 			return;
 	}
 	if (scan.fault == MRT_FACT_HUGE_PAGES_MISSING &&
@@ -271,7 +307,7 @@ void mrt_examine_pages(const struct mrt_request *request, struct mrt_evidence_ev
 	struct scan scan = scan_of(request, evidence);
 	char setting[64];
 
-	if (!mrt_read_lines("/proc/self/smaps", visit_for_pages, &scan))
+	if (!mrt_read_lines(MRT_OWN_PROC "/smaps", visit_for_pages, &scan))
 		return;
 	mrt_read_file("/sys/kernel/mm/transparent_hugepage/enabled", setting, sizeof(setting));
 	if (strstr(setting, "[never]"))

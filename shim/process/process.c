@@ -87,7 +87,7 @@ static void note_host(void)
 
 static void note_command(void)
 {
-	size_t length = mrt_read_file("/proc/self/cmdline", scratch, sizeof(scratch));
+	size_t length = mrt_read_file(MRT_OWN_PROC "/cmdline", scratch, sizeof(scratch));
 
 	mrt_hide_secret_arguments(scratch, length);
 	while (length && !scratch[length - 1])

@@ -35,6 +35,20 @@ test_the_memlock_limit_strikes_at_queues() {
 	done
 }
 
+test_rescue_is_advised_only_where_it_can_help() {
+	local job=('STANDIN_NIC=memlock odp' "${LIMITED[@]}" client alloc=host)
+	explains memlock-limit ENOMEM "${job[@]}" ibv_reg_mr
+	assert_report '.findings[0].policy' rescue
+	explains memlock-limit ENOMEM "${job[@]}" ibv_reg_mr:access=0x17
+	assert_report '.findings[0].policy' null
+}
+
+test_only_a_tiny_queue_is_taken_for_a_trial() {
+	job 1 STANDIN_NIC=max_entries=0 client ibv_create_cq:entries=1
+	finds unknown-failure info ''
+	explains unknown-failure 'EINVAL' STANDIN_NIC=max_entries=0 client ibv_create_cq:entries=4096
+}
+
 test_the_fix_fits_the_launcher() {
 	local job=(STANDIN_NIC=memlock "${LIMITED[@]}" client alloc=host ibv_reg_mr)
 	unset KUBERNETES_SERVICE_HOST

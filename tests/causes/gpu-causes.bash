@@ -7,6 +7,10 @@ no_peermem() {
 	explains no-peermem 'EFAULT: this is GPU memory, and nvidia-peermem is not loaded.*modprobe' \
 		client alloc=cuda ibv_reg_mr
 	assert_report '.findings[0].policy' dmabuf:mem=cuda
+	explains unmapped-range 'past its GPU allocation of 1 MiB, and nvidia-peermem is not loaded either' \
+		MRTRACE_POLICY=dmabuf client alloc=cuda ibv_reg_mr:length=64M
+	mrtrace log "$TRACE" >log
+	assert_grep 'dmabuf failed.* after CUDA_ERROR_INVALID_VALUE' log
 	explains unmapped-range 'EFAULT: (nothing is mapped|.* as after cudaFree)' \
 		client device=0 alloc=cuda free ibv_reg_mr
 	with_peermem

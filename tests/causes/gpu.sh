@@ -49,6 +49,15 @@ test_a_recovered_failure_is_a_fallback() {
 	finds dmabuf-unusable error EOPNOTSUPP
 }
 
+test_dmabuf_is_not_advised_where_it_cannot_apply() {
+	explains no-peermem 'modprobe nvidia-peermem$' client alloc=cuda ibv_reg_mr:access=0x17
+	standins mlx5
+	explains no-peermem 'modprobe nvidia-peermem$' client alloc=cuda mlx5dv_devx_umem_reg
+	standins verbs-old
+	explains no-peermem 'modprobe nvidia-peermem$' client alloc=cuda ibv_reg_mr
+	assert_report '.findings[0].policy' null
+}
+
 test_dmabuf_is_not_advised_where_it_has_just_failed() {
 	local rule
 	for rule in dmabuf rescue; do

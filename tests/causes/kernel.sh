@@ -55,6 +55,9 @@ vm_test_file_on_disk() {
 vm_test_file_too_short() {
 	explains file-backed-mapping 'EFAULT: the mapping goes past the end of its file' \
 		client alloc=file:size=2M fork alloc=file:size=1M end ibv_reg_mr
+	explains file-backed-mapping 'EFAULT: the mapping goes past the end of its file at 0x[0-9a-f]+' \
+		client alloc=file:size=2M fork alloc=file:size=1M end unlink address:offset=1M ibv_reg_mr
+	assert_grep "its file at $(sed -n 's/^address ok //p' stdout)" stderr
 }
 
 vm_test_full_tmpfs() {

@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -126,6 +127,42 @@ static void cancel_inside(size_t unused)
 	unsetenv("STANDIN_NIC");
 }
 
+static sigjmp_buf timed_out;
+
+static void give_up(int signal)
+{
+	siglongjmp(timed_out, 1);
+}
+
+/* Times a hanging call out, and goes on from deeper in the stack. */
+static void jump_out(size_t unused)
+{
+	REQUIRE(sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = give_up }, NULL) == 0);
+	setenv("STANDIN_NIC", "signal=reg", 1);
+	if (!sigsetjmp(timed_out, 1))
+		acquire(1);
+	unsetenv("STANDIN_NIC");
+	acquire_and_release_below(2, 4);
+}
+
+static void *outlive(void *main_thread)
+{
+	join((pthread_t)main_thread);
+	/* The kernel takes the thread's memory map away a moment after it can be joined. */
+	while (access("/proc/self/exe", F_OK) == 0)
+		usleep(1000);
+	be_refused_at("a constant", 1);
+	return NULL;
+}
+
+static void main_thread_exits(size_t unused)
+{
+	pthread_t thread;
+
+	REQUIRE(pthread_create(&thread, NULL, outlive, (void *)pthread_self()) == 0);
+	pthread_exit(NULL);
+}
+
 static void *leave_to_destructor(void *key)
 {
 	pthread_setspecific(*(pthread_key_t *)key, acquire(1));
@@ -183,6 +220,8 @@ const struct hazard thread_hazards[] = {
 	{ "coroutine", coroutine },
 	{ "cancel-pending", cancel_pending },
 	{ "cancel-inside", cancel_inside },
+	{ "jump-out", jump_out },
+	{ "main-thread-exits", main_thread_exits },
 	{ "thread-destructors", thread_destructors },
 	{ "busy-threads", busy_threads },
 	{ "interruptions", interruptions },

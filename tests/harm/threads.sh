@@ -47,6 +47,20 @@ test_cancellation_inside_the_library() {
 		["ibv_reg_mr", 3, true], ["ibv_dereg_mr", 3, true]]')"
 }
 
+test_a_jump_out_of_the_library() {
+	unnoticed hazard jump-out
+	assert_calls 'map([.call, .length, .duration_ns != null])' \
+		'[["ibv_reg_mr",1,false],["ibv_reg_mr",2,true],["ibv_dereg_mr",2,true]]'
+}
+
+test_the_main_thread_exits_first() {
+	needs_native
+	needs_no_sanitizer
+	assert_unharmed hazard main-thread-exits
+	assert_report '.processes[0].command' 'hazard main-thread-exits'
+	assert_grep '^mrtrace: .*EFAULT: .* is read-only' stderr
+}
+
 test_calls_from_thread_destructors() {
 	unnoticed hazard thread-destructors=100
 	assert_totals 101 101 0

@@ -57,8 +57,13 @@ __attribute__((noinline)) void acquire_and_release_below(size_t length, size_t d
 	__asm__ volatile(""); /* no tail call */
 }
 
+void be_refused_at(const void *addr, size_t length)
+{
+	if (try_to_register((void *)addr, length) || errno != EFAULT)
+		err(126, "ibv_reg_mr of a bad range");
+}
+
 void be_refused(size_t length)
 {
-	if (try_to_register(NULL, length) || errno != EFAULT)
-		err(126, "ibv_reg_mr of an unmapped range");
+	be_refused_at(NULL, length);
 }

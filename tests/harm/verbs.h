@@ -19,6 +19,8 @@ void acquire_and_release_below(size_t length, size_t depth);
 
 /* Registers an unmapped range, and ends the process unless that fails with EFAULT. */
 void be_refused(size_t length);
+/* The same for memory that cannot be written. */
+void be_refused_at(const void *addr, size_t length);
 
 #ifdef __cplusplus
 }

@@ -61,7 +61,8 @@ static bool attempt(struct mrt_request *request, struct mrt_request *copy, mrt_p
 
 	result->outcome = error ? MRT_OUTCOME_FAILED : MRT_OUTCOME_APPLIED;
 	result->reason = (uint8_t)(error && !reason ? MRT_REASON_REFUSED : reason);
-	result->performed = copy->call.begin.call;
+	result->performed =
+		reason == MRT_REASON_EXPORT ? MRT_CALL_CUDA_EXPORT : copy->call.begin.call;
 	result->error = error;
 	result->access = copy->call.begin.access;
 	if (error)

@@ -3,14 +3,10 @@
 #include <unistd.h>
 
 #include "action.h"
+#include "mrtrace/obstacles.h"
 #include "shim/cuda.h"
 #include "shim/policy/nic.h"
 #include "shim/process/process.h"
-
-/* The kernel takes no others for a dma-buf. */
-#define DMABUF_ACCESS \
-	(MRT_ACCESS_LOCAL_WRITE | MRT_ACCESS_REMOTE_WRITE | MRT_ACCESS_REMOTE_READ | \
-	 MRT_ACCESS_REMOTE_ATOMIC | MRT_ACCESS_RELAXED_ORDERING)
 
 static uint64_t page_mask(void)
 {
@@ -46,23 +42,16 @@ static enum mrt_reason check_promise(void)
 
 static enum mrt_reason change(struct mrt_request *copy, const struct mrt_plan *plan)
 {
-	const struct mrt_begin_event *begin = &copy->call.begin;
-
 	(void)plan;
-	if (begin->call == MRT_CALL_ACCESS)
+	if (copy->call.begin.call == MRT_CALL_ACCESS)
 		return check_promise();
-	if (begin->marks & MRT_MARK_DMABUF)
-		return MRT_REASON_ALREADY;
-	if (!mrt_memory_is_gpu(begin->memory))
-		return MRT_REASON_NOT_GPU;
-	if (begin->memory == MRT_MEMORY_CUDA_MANAGED)
-		return MRT_REASON_MANAGED;
+
+	enum mrt_reason obstacle = mrt_dmabuf_obstacle(&copy->call, mrt_process.event.page_size);
+
+	if (obstacle)
+		return obstacle;
 	if (!mrt_is_simple_registration(copy))
 		return MRT_REASON_OTHER_CALL;
-	if (begin->access & ~(uint32_t)DMABUF_ACCESS)
-		return MRT_REASON_DMABUF_ACCESS;
-	if ((mrt_call_iova(&copy->call) ^ begin->addr) & page_mask())
-		return MRT_REASON_DMABUF_IOVA;
 	if (!gpu_has_dmabuf(copy->call.gpu.ordinal))
 		return MRT_REASON_GPU_NO_DMABUF;
 	return mrt_request_retarget(copy, MRT_CALL_IBV_REG_DMABUF_MR) ? MRT_REASON_NONE

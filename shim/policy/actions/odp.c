@@ -10,14 +10,11 @@
 #include <unistd.h>
 
 #include "action.h"
+#include "mrtrace/obstacles.h"
 #include "shim/base/warn.h"
 #include "shim/policy/nic.h"
 #include "shim/process/process.h"
 #include "shim/verbs_abi.h"
-
-#define ODP_ACCESS \
-	(MRT_ACCESS_LOCAL_WRITE | MRT_ACCESS_REMOTE_WRITE | MRT_ACCESS_REMOTE_READ | \
-	 MRT_ACCESS_REMOTE_ATOMIC | MRT_ACCESS_RELAXED_ORDERING)
 
 enum { EAGAIN_TRIES = 8 };
 
@@ -134,19 +131,15 @@ static enum mrt_reason set_on_demand(struct mrt_request *copy, const struct mrt_
 {
 	struct mrt_begin_event *begin = &copy->call.begin;
 	bool is_exp_call = begin->call == MRT_CALL_IBV_EXP_REG_MR;
+	enum mrt_reason reason = mrt_odp_obstacle(&copy->call);
 
-	if (begin->memory != MRT_MEMORY_HOST)
-		return MRT_REASON_NOT_HOST;
-	if (begin->access & MRT_ACCESS_ON_DEMAND)
-		return MRT_REASON_ALREADY;
+	if (reason)
+		return reason;
 	if (!is_pageable_call(copy))
 		return MRT_REASON_OTHER_CALL;
-	if (begin->access & ~(uint32_t)ODP_ACCESS ||
-	    (is_exp_call && copy->call.arguments.flags & ~MRT_EXP_STANDARD_ACCESS))
+	if (is_exp_call && copy->call.arguments.flags & ~MRT_EXP_STANDARD_ACCESS)
 		return MRT_REASON_ODP_ACCESS;
-
-	enum mrt_reason reason = check_device(copy, plan->clients);
-
+	reason = check_device(copy, plan->clients);
 	if (reason)
 		return reason;
 	if (!is_ordinary_memory(begin))
