@@ -243,6 +243,7 @@ vm_test_a_container_on_ext4_gets_a_mapping() {
 vm_test_a_container_on_a_copy_on_write_store_fills_up() {
 	mount_disk btrfs 16M --mixed
 	mount_overlay
+	# shellcheck disable=SC2016 # for the job's shell
 	local fill='sync; for i in 1 2 3; do dd if=/dev/zero of=disk/$i bs=4K 2>/dev/null; sync; done'
 	assert_status 0 traced "HAZARD_SHELL=$fill" hazard hold=1 shell "$CHURN"
 	assert_grep '^mrtrace: .*No space left' stderr
