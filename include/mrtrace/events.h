@@ -221,8 +221,12 @@ struct mrt_frames {
 
 enum mrt_recall {
 	MRT_RECALL_REGION,    /* a live region, with the range and access that it has now */
-	MRT_RECALL_EXAMPLE,   /* the first call of a tally that failed or has evidence */
+	MRT_RECALL_EXAMPLE,   /* the first call of a tally that failed, has evidence or a sign */
 	MRT_RECALL_IN_FLIGHT, /* has no end yet: that comes later, from its own thread */
+	/* Of the example before it: the call that made up for a failure; a stale release's region.
+	 */
+	MRT_RECALL_COMPANION,
+	MRT_RECALL_FIRST_USE, /* when the first region was made; no events follow */
 };
 
 #define MRT_EVENT_ID(id, name) MRT_EVENT_##id,

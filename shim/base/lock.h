@@ -22,6 +22,7 @@ struct mrt_thread {
 	uint32_t id;
 	bool holds_lock;
 	bool is_forking;
+	bool has_no_open_call; /* in the ledger; false also if that is not known */
 };
 
 extern MRT_THREAD_LOCAL struct mrt_thread mrt_thread;

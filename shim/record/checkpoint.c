@@ -4,6 +4,7 @@
  */
 #include "checkpoint.h"
 
+#include "examples.h"
 #include "mrtrace/inlining.h"
 #include "mrtrace/tally.h"
 #include "output.h"
@@ -82,7 +83,7 @@ static void write_examples(uint64_t limit)
 {
 	for (const struct mrt_tally *tally = mrt_ledger.tallies; tally; tally = tally->older)
 		if (tally->example && mrt_output.written < limit)
-			mrt_record_recall(MRT_RECALL_EXAMPLE, &tally->example->call);
+			mrt_examples_record(tally);
 }
 
 static void write_ledger(void)
@@ -93,14 +94,17 @@ static void write_ledger(void)
 	write_tallies(false, start + quarter() / 2);
 	for (const struct mrt_rule_tally *rule = mrt_ledger.rule_tallies; rule; rule = rule->next)
 		mrt_emit_rule_tally(0, &rule->event);
+	if (mrt_ledger.first_use)
+		mrt_emit_recall(0, &(struct mrt_recall_event){ .role = MRT_RECALL_FIRST_USE,
+							       .ended = mrt_ledger.first_use });
 	write_examples(start + quarter() / 4 * 3);
 	for (size_t i = 0;
 	     i < mrt_ledger.regions.capacity && mrt_output.written < start + quarter(); i++)
 		mrt_record_region(mrt_ledger.regions.slots[i].value);
-	/* Newest first: a thread that was cancelled in one call may be in another by now. */
 	for (const struct mrt_entry *entry = mrt_ledger.in_flight; entry; entry = entry->next) {
 		mrt_record_region(entry->region);
-		mrt_record_recall(MRT_RECALL_IN_FLIGHT, &entry->call);
+		if (!entry->is_abandoned)
+			mrt_record_recall(MRT_RECALL_IN_FLIGHT, &entry->call);
 	}
 }
 

@@ -1,8 +1,10 @@
 #include "ledger.h"
 
+#include "examples.h"
 #include "mrtrace/inlining.h"
 #include "mrtrace/tally.h"
 #include "shim/base/heap.h"
+#include "shim/base/lock.h"
 
 struct mrt_ledger mrt_ledger;
 
@@ -22,7 +24,7 @@ void mrt_ledger_each(void (*visit)(const struct mrt_call *region, void *context)
 }
 
 /* Rewrites and evidence lie on the calling thread's stack. A region needs only the former. */
-static void keep_result(struct mrt_entry *entry, const struct mrt_call *call)
+void mrt_entry_keep_result(struct mrt_entry *entry, const struct mrt_call *call)
 {
 	entry->call.ended = call->ended;
 	entry->call.end = call->end;
@@ -33,7 +35,7 @@ static void keep_result(struct mrt_entry *entry, const struct mrt_call *call)
 	entry->call.rewrite_count = entry->call.rewrites ? call->rewrite_count : 0;
 }
 
-static void discard(struct mrt_entry *entry)
+void mrt_entry_discard(struct mrt_entry *entry)
 {
 	if (entry && entry->call.rewrite_count)
 		mrt_free((void *)entry->call.rewrites,
@@ -46,8 +48,16 @@ static void add_region(struct mrt_entry *region)
 {
 	struct mrt_entry *abandoned = mrt_ledger_region(region->call.end.handle);
 
-	discard(mrt_map_put(&mrt_ledger.regions, region->call.end.handle, region) ? abandoned
-										  : region);
+	mrt_entry_discard(mrt_map_put(&mrt_ledger.regions, region->call.end.handle, region)
+				  ? abandoned
+				  : region);
+}
+
+/* The thread has jumped out of its last call, or has the id of one that was cancelled in it. */
+static MRT_SELDOM void abandon_calls(uint32_t thread)
+{
+	for (struct mrt_entry *entry = mrt_ledger.in_flight; entry; entry = entry->next)
+		entry->is_abandoned |= entry->call.thread == thread;
 }
 
 struct mrt_entry *mrt_ledger_begin(const struct mrt_call *call, struct mrt_entry *region)
@@ -55,12 +65,16 @@ struct mrt_entry *mrt_ledger_begin(const struct mrt_call *call, struct mrt_entry
 	struct mrt_entry *entry = mrt_alloc_dirty(sizeof(*entry));
 
 	mrt_ledger.calls++;
+	if (!mrt_thread.has_no_open_call)
+		abandon_calls(call->thread);
+	mrt_thread.has_no_open_call = false;
 	if (!entry)
 		return NULL;
 	entry->call = *call;
 	entry->call.rewrite_count = 0;
 	entry->region = NULL;
 	entry->stated = 0;
+	entry->is_abandoned = false;
 	entry->link = &mrt_ledger.in_flight;
 	entry->next = mrt_ledger.in_flight;
 	if (entry->next)
@@ -105,19 +119,6 @@ static struct mrt_tally *tally_of(const struct mrt_call *call, struct mrt_stack 
 	return tally;
 }
 
-static MRT_SELDOM void keep_example(struct mrt_tally *tally, const struct mrt_call *call)
-{
-	struct mrt_entry *example = mrt_alloc(sizeof(*example));
-
-	if (!example)
-		return;
-	example->call = *call;
-	keep_result(example, call);
-	if (call->evidence)
-		example->call.evidence = mrt_copy(call->evidence, sizeof(*call->evidence));
-	tally->example = example;
-}
-
 static MRT_SELDOM void count_rewrite(const struct mrt_rewrite_event *rewrite)
 {
 	struct mrt_rule_tally **list = &mrt_ledger.rule_tallies;
@@ -145,10 +146,12 @@ static void count(const struct mrt_call *call, struct mrt_stack *stack,
 		return;
 	mrt_ledger.live_bytes +=
 		(uint64_t)mrt_tally_count(&tally->event, call, region ? &region->call : NULL);
-	if (mrt_ledger.live_bytes > mrt_ledger.peak_bytes)
+	if (mrt_ledger.live_bytes > mrt_ledger.peak_bytes) {
+		if (!mrt_ledger.peak_bytes)
+			mrt_ledger.first_use = call->ended;
 		mrt_ledger.peak_bytes = mrt_ledger.live_bytes;
-	if (!tally->example && (call->end.error || call->evidence))
-		keep_example(tally, call);
+	}
+	mrt_examples_see(tally, call, region ? &region->call : NULL);
 }
 
 void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct mrt_stack *stack,
@@ -160,6 +163,7 @@ void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct
 				   : entry ? entry->region
 					   : NULL;
 
+	mrt_thread.has_no_open_call = true;
 	count(call, stack, region);
 	if (region && kind == MRT_KIND_REREGISTER && !call->end.error)
 		mrt_call_reregister(&region->call, call);
@@ -170,7 +174,7 @@ void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct
 		entry->next->link = entry->link;
 
 	if (kind == MRT_KIND_REGISTER && !call->end.error) {
-		keep_result(entry, call);
+		mrt_entry_keep_result(entry, call);
 		entry->stated = stated;
 		add_region(entry);
 		return;
@@ -178,6 +182,6 @@ void mrt_ledger_end(struct mrt_entry *entry, const struct mrt_call *call, struct
 	if (entry->region && call->end.error)
 		add_region(entry->region);
 	else
-		discard(entry->region);
-	discard(entry);
+		mrt_entry_discard(entry->region);
+	mrt_entry_discard(entry);
 }

@@ -61,6 +61,12 @@ test_the_main_thread_exits_first() {
 	assert_grep '^mrtrace: .*EFAULT: .* is read-only' stderr
 }
 
+test_a_cancelled_call_does_not_hang_in_a_checkpoint() {
+	[[ $SANITIZE != *address* ]] || skip "AddressSanitizer leaves cancelled frames poisoned"
+	unnoticed "$SMALL" hazard cancel-inside "$CHURN"
+	assert_report '[.dropped_calls > 0, .in_flight]' '[true,0]'
+}
+
 test_calls_from_thread_destructors() {
 	unnoticed hazard thread-destructors=100
 	assert_totals 101 101 0
