@@ -28,6 +28,14 @@ struct churn {
 	uint64_t ranges;
 	uint64_t count;
 	uint64_t ns;
+	double likely_ns;    /* with the calls that were dropped, if those were alike */
+	GHashTable *samples; /* stack -> struct sample; or NULL */
+};
+
+/* The registrations of one stack. */
+struct sample {
+	uint64_t all;
+	uint64_t seen;
 };
 
 static uint64_t mix(uint64_t key, uint64_t value)
@@ -39,7 +47,7 @@ static uint64_t mix(uint64_t key, uint64_t value)
 static void see(void *context, const struct job_call *release, const struct job_call *region)
 {
 	if (!region || mrt_call_kind(&release->call) != MRT_KIND_RELEASE ||
-	    release->call.end.error || !made_region(&region->call) ||
+	    release->call.end.error || !mrt_call_made_region(&region->call) ||
 	    region->call.end.path == MRT_PATH_NONE)
 		return;
 
@@ -77,14 +85,37 @@ static void *watch(struct job *job)
 	return table;
 }
 
-/* How many calls each one that is still in the trace stands for. */
-static double dropped_scale(const struct job_process *process)
+static GHashTable *samples_of(const struct job_process *process)
 {
-	uint64_t calls = process->totals.calls;
+	GHashTable *samples = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-	return calls > process->dropped_calls
-		       ? (double)calls / (double)(calls - process->dropped_calls)
-		       : 1;
+	for (guint i = 0; i < process->tallies->len; i++) {
+		const struct job_tally *tally = process->tallies->pdata[i];
+		struct sample *sample = g_hash_table_lookup(samples, tally->stack);
+
+		if (!made_regions(&tally->counts))
+			continue;
+		if (!sample) {
+			sample = g_new0(struct sample, 1);
+			g_hash_table_insert(samples, tally->stack, sample);
+		}
+		sample->all += tally->counts.count;
+		sample->seen += tally->counts.count - tally->restored;
+	}
+	return samples;
+}
+
+/* How many registrations each one of the range's stack that is still in the trace stands for. */
+static double dropped_scale(struct churn *churn, const struct range *range)
+{
+	if (!range->process->dropped_calls)
+		return 1;
+	if (!churn->samples)
+		churn->samples = samples_of(range->process);
+
+	const struct sample *sample = g_hash_table_lookup(churn->samples, range->stack);
+
+	return sample && sample->seen ? (double)sample->all / (double)sample->seen : 1;
 }
 
 static bool is_delayed(const struct job_process *process)
@@ -100,27 +131,26 @@ static void add_churn(GPtrArray *found, const struct churn *churn)
 {
 	const struct range *worst = churn->worst;
 	struct job_process *process = worst->process;
-	uint64_t all_ns = process->totals.register_ns + process->totals.release_ns;
-	double share = percent_of_lifetime(process, process->dropped_calls ? all_ns : churn->ns);
+	double share = percent_of_lifetime(process, churn->ns);
+	double likely_share = MIN(100 * churn->likely_ns / (double)lifetime(process), 100);
 	struct finding *finding = finding_add(found, MRT_CAUSE_CHURN, process, worst->stack,
 					      "the same %s was registered and released %s%s times",
 					      mrt_size_word(worst->length).text,
 					      process->dropped_calls ? "at least " : "",
 					      text_count(churn->most).text);
 
-	if (process->dropped_calls)
+	finding_note(finding, "%s of %s took %s, %.1f%% of the process's time",
+		     text_counted(churn->count, "registration").text,
+		     text_counted(churn->ranges, "such range").text,
+		     mrt_duration_word(churn->ns).text, share);
+	if (churn->likely_ns > (double)churn->ns)
 		finding_note(finding,
-			     "older calls were dropped; all registering and releasing took %s, "
-			     "%.1f%% of the process's time",
-			     mrt_duration_word(all_ns).text, share);
-	else
-		finding_note(finding, "%s of %s took %s, %.1f%% of the process's time",
-			     text_counted(churn->count, "registration").text,
-			     text_counted(churn->ranges, "such range").text,
-			     mrt_duration_word(churn->ns).text, share);
+			     "whether the calls that were dropped did the same is not known; if "
+			     "so, it took about %.1f%%",
+			     likely_share);
 	if (is_delayed(process))
 		finding_note(finding, "that may include the delay that the policy injected");
-	if (share < 1 || is_delayed(process))
+	if (likely_share < 1 || churn->most < CHURN || is_delayed(process))
 		finding->severity = MRT_SEVERITY_INFO;
 	if (finding_stack_is_cached(worst->stack))
 		finding_fix(finding,
@@ -144,11 +174,14 @@ static void find(void *context, const struct job *job, GPtrArray *found)
 		const struct range *range = &table->ranges[i / WAYS][i % WAYS];
 		uint64_t count = table->sets[i / WAYS].counts[i % WAYS];
 
-		if (count < FEWEST_SEEN || (double)count * dropped_scale(range->process) < CHURN)
+		if (count < FEWEST_SEEN)
 			continue;
 
 		struct churn *churn = g_hash_table_lookup(by_process, range->process);
+		double scale = dropped_scale(churn, range);
 
+		if ((double)count * scale < CHURN)
+			continue;
 		if (count > churn->most) {
 			churn->worst = range;
 			churn->most = count;
@@ -156,10 +189,13 @@ static void find(void *context, const struct job *job, GPtrArray *found)
 		churn->ranges++;
 		churn->count += count;
 		churn->ns += range->ns;
+		churn->likely_ns += (double)range->ns * scale;
 	}
-	for (guint i = 0; i < job->processes->len; i++)
+	for (guint i = 0; i < job->processes->len; i++) {
 		if (churns[i].worst)
 			add_churn(found, &churns[i]);
+		g_clear_pointer(&churns[i].samples, g_hash_table_unref);
+	}
 }
 
 const struct detector churn_detector = { .watch = watch, .in_job = find, .free = g_free };

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "findings/finding.h"
+#include "mrtrace/signs.h"
 #include "mrtrace/text.h"
 #include "util/text.h"
 
@@ -52,6 +53,11 @@ void finding_note(struct finding *finding, const char *format, ...) G_GNUC_PRINT
 /* Sets the fix, or adds a sentence to it. */
 void finding_fix(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* For a finding that a missing call could cause: if events were lost, it is only information. */
+void finding_doubt_if_lost(struct finding *finding, const struct job_process *process);
+/* For one that counts calls: says so if some may be among those that were dropped. */
+void finding_note_if_dropped(struct finding *finding, const struct job_process *process);
+
 /* Whether a module on the stack has a name that starts with one of these; NULL ends the list. */
 bool finding_stack_has(const struct job_stack *stack, const char *const *prefixes);
 /* Whether a registration cache made the call on the program's behalf. */
@@ -68,6 +74,12 @@ static inline void *finding_state_of(GPtrArray *states, const struct job_process
 	return states->pdata[process->index];
 }
 
+/* Unlike dropped calls, these leave the counts and regions wrong until the next checkpoint. */
+static inline bool lost_events(const struct job_process *process)
+{
+	return process->has_holes || process->job->discarded_events;
+}
+
 /* A damaged trace may have any times. */
 static inline uint64_t elapsed(uint64_t from, uint64_t to)
 {
@@ -82,12 +94,6 @@ static inline uint64_t lifetime(const struct job_process *process)
 static inline double percent_of_lifetime(const struct job_process *process, uint64_t ns)
 {
 	return MIN(100.0 * (double)ns / (double)lifetime(process), 100.0);
-}
-
-static inline bool made_region(const struct mrt_call *call)
-{
-	return mrt_call_kind(call) == MRT_KIND_REGISTER && !call->end.error &&
-	       !(call->begin.marks & MRT_MARK_PROBE);
 }
 
 static inline bool made_regions(const struct mrt_tally_event *tally)

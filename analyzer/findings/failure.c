@@ -102,6 +102,17 @@ static bool fell_back(const struct recovery *recovery, const struct mrt_tally_ev
 	       (recovery->fell_back || tally->error == EAGAIN);
 }
 
+static void note_unknown_outcomes(struct finding *finding, const struct job_tally *tally,
+				  const struct recovery *recovery)
+{
+	if (recovery->unknown)
+		finding_note(finding,
+			     "whether the program recovered from %s of %s is not known: those "
+			     "calls were dropped",
+			     text_count(recovery->unknown).text,
+			     text_counted(tally->counts.count, "failure").text);
+}
+
 static void add_fallback(GPtrArray *found, const struct job_tally *tally,
 			 const struct mrt_diagnosis *diagnosis, const struct recovery *recovery)
 {
@@ -111,6 +122,7 @@ static void add_fallback(GPtrArray *found, const struct job_tally *tally,
 			    mrt_calls[recovery->by].name, mrt_path_titles[recovery->path]);
 
 	finding_note(finding, "%s: %s", mrt_causes[diagnosis->cause].name, diagnosis->why);
+	note_unknown_outcomes(finding, tally, recovery);
 	finding_fix(finding, "None is needed. To make the first attempt work: %s", diagnosis->fix);
 	finding->topic = diagnosis->cause;
 	finding->spans_sites = true;
@@ -128,10 +140,15 @@ static bool was_likely_copied(const struct finding *finding, const struct job_ta
 static void soften(struct finding *finding, const struct job_tally *tally,
 		   const struct recovery *recovery)
 {
-	const struct mrt_call *call = tally->example ? &tally->example->call : NULL;
+	const struct mrt_tally_event *counts = &tally->counts;
+	const struct mrt_call outline = {
+		.begin = { .call = counts->call, .marks = counts->marks, .memory = counts->memory },
+		.end = { .error = counts->error, .path = counts->path },
+	};
+	const struct mrt_call *call = tally->example ? &tally->example->call : &outline;
 	uint64_t recovered = recovery->retried + recovery->fell_back;
 
-	if (call && mrt_failure_is_routine(call, finding->cause)) {
+	if (mrt_failure_is_routine(call, finding->cause)) {
 		finding->severity = MRT_SEVERITY_INFO;
 		finding_note(finding,
 			     "libraries try this call to see what works, and do without it");
@@ -140,15 +157,19 @@ static void soften(struct finding *finding, const struct job_tally *tally,
 			finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
 		finding_note(finding, "after %s of %s, a later attempt on the same range worked",
 			     text_count(recovered).text,
-			     text_counted(recovery->seen, "failure").text);
+			     text_counted(counts->count, "failure").text);
+		note_unknown_outcomes(finding, tally, recovery);
 	} else if (was_likely_copied(finding, tally)) {
 		finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
 		finding_note(
 			finding,
 			"UCX can send such a buffer by copying it, which is slower; the process ended by exit");
-	} else if (call && !recovery->seen && mrt_failure_may_recover(call)) {
+	} else if (recovery->unknown && !recovery->seen) {
 		finding->severity = MIN(finding->severity, MRT_SEVERITY_WARNING);
-		finding_note(finding, "whether the program fell back is no longer in the trace");
+		note_unknown_outcomes(finding, tally, recovery);
+	} else if (recovery->seen && lost_events(tally->process)) {
+		finding_note(finding, "whether the program recovered is not known: the trace has "
+				      "lost events");
 	}
 }
 

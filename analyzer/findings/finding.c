@@ -1,6 +1,8 @@
 /* Runs the detectors, merges what they find across processes, and puts the worst first. */
 #include "findings/detector.h"
 
+#include "util/compare.h"
+
 /* Findings of one cause beyond this many are folded into the last. */
 enum { MOST_OF_A_CAUSE = 8, MOST_HOSTS_NAMED = 4 };
 
@@ -70,6 +72,22 @@ void finding_fix(struct finding *finding, const char *format, ...)
 	finding->fix = g_string_free(fix, FALSE);
 }
 
+void finding_doubt_if_lost(struct finding *finding, const struct job_process *process)
+{
+	if (!lost_events(process))
+		return;
+	finding->severity = MRT_SEVERITY_INFO;
+	finding_note(finding, "this is not certain: the trace has lost events, and a lost release "
+			      "looks the same");
+}
+
+void finding_note_if_dropped(struct finding *finding, const struct job_process *process)
+{
+	if (process->dropped_calls)
+		finding_note(finding, "how often this happened in the calls that were dropped is "
+				      "not known");
+}
+
 bool finding_stack_has(const struct job_stack *stack, const char *const *prefixes)
 {
 	for (unsigned int i = 0; stack && i < stack->depth; i++)
@@ -85,8 +103,6 @@ bool finding_stack_is_cached(const struct job_stack *stack)
 	return finding_stack_has(
 		stack, (const char *[]){ "libucs", "libuct", "libfabric", "mca_rcache", NULL });
 }
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The sort is stable, so equals stay in the order of the detectors and the ranks. */
 static int worst_first(const void *a, const void *b)

@@ -10,10 +10,14 @@ static void add_fork(GPtrArray *found, const struct job_tally *tally)
 		finding_add(found, MRT_CAUSE_FORK_HAZARD, tally->process, tally->stack,
 			    "the process forked with %s pinned, %s",
 			    call ? text_counted(call->begin.length, "region").text : "regions",
-			    is_protected ? "whose pages are missing in the child"
-					 : "and fork protection is off");
+			    !call	   ? "and whether fork protection was on is not known"
+			    : is_protected ? "whose pages are missing in the child"
+					   : "and fork protection is off");
 
-	if (is_protected) {
+	if (!call) {
+		finding->severity = MRT_SEVERITY_INFO;
+		finding_fix(finding, "Set RDMAV_FORK_SAFE=1 if it is not set");
+	} else if (is_protected) {
 		finding->severity = MRT_SEVERITY_INFO;
 		finding_note(finding, "a child that touches them, or data that shares a page with "
 				      "them, crashes; one that only calls exec is safe");

@@ -19,7 +19,9 @@ struct growth {
 	uint64_t regions;
 	uint64_t bytes;
 	bool is_burst;
-	uint64_t made[PARTS]; /* in each part of the time since the oldest */
+	bool is_sample; /* a checkpoint had no room for some regions, which may be this site's */
+	uint64_t made[PARTS];	  /* in each part of the time since the oldest */
+	uint64_t recalled[PARTS]; /* those of them that are from before the checkpoint */
 };
 
 struct history {
@@ -31,7 +33,8 @@ struct history {
 
 static uint64_t first_use(const struct job_process *process)
 {
-	return process->dropped_calls ? process->info.started : process->level.origin;
+	return process->dropped_calls ? process->first_use ?: process->info.started
+				      : process->level.origin;
 }
 
 static bool is_burst(const struct growth *growth, const struct job_process *process, uint64_t now)
@@ -43,27 +46,36 @@ static bool is_burst(const struct growth *growth, const struct job_process *proc
 	       (idle / growth->regions < BURST_GAP_NS || idle < totals->register_ns);
 }
 
-static bool is_leak(const struct growth *growth, const struct job_process *process, uint64_t now)
+/* The regions that a checkpoint has room for are a fair sample: each stands for `unlisted` more. */
+static bool grew_steadily(const struct growth *growth, double unlisted)
 {
-	uint64_t span = elapsed(growth->oldest, now);
-	uint64_t later = growth->regions - growth->made[0];
+	double made[PARTS];
+	double later = 0;
 
-	if (growth->regions < FEWEST_REGIONS || later < FEWEST_REGIONS / 2 ||
-	    span < elapsed(first_use(process), now) / 4 * 3)
-		return false;
+	for (int part = 0; part < PARTS; part++) {
+		made[part] = (double)growth->made[part] + (double)growth->recalled[part] * unlisted;
+		later += part ? made[part] : 0;
+	}
 	for (int part = 0; part < PARTS; part++)
-		if (growth->made[part] < later / 12)
+		if (made[part] + 1 <= later / 12)
 			return false;
+	return later >= FEWEST_REGIONS / 2.0;
+}
+
+static bool is_leak(const struct growth *growth, const struct job_process *process, uint64_t now,
+		    double unlisted)
+{
+	if (growth->regions < FEWEST_REGIONS || !grew_steadily(growth, unlisted) ||
+	    elapsed(growth->oldest, now) < elapsed(first_use(process), now) / 4 * 3)
+		return false;
 	/* Only the exit shows that a burst was the whole run, and not its start. */
 	return !growth->is_burst || (process->state == JOB_EXITED && now == process->last_time);
 }
 
-/* The struct growth of the sites that leak. */
-static GArray *census(const struct job_process *process, uint64_t now)
+/* Fills in `sites`, from site to struct growth, with what the oldest region of each tells. */
+static GPtrArray *find_oldest(const struct job_process *process, GHashTable *sites)
 {
-	g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) growths = g_ptr_array_new_with_free_func(g_free);
-	GArray *leaks = g_array_new(FALSE, FALSE, sizeof(struct growth));
+	GPtrArray *growths = g_ptr_array_new_with_free_func(g_free);
 	struct growth *growth = NULL;
 
 	for (GList *link = process->regions.head; link; link = link->next) {
@@ -72,24 +84,51 @@ static GArray *census(const struct job_process *process, uint64_t now)
 		if (!growth || growth->stack->site != region->stack->site)
 			growth = g_hash_table_lookup(sites, region->stack->site);
 		if (!growth) {
-			growth = g_new(struct growth, 1);
-			*growth = (struct growth){ .stack = region->stack,
-						   .oldest = region->call.began };
+			growth = g_new0(struct growth, 1);
 			g_hash_table_insert(sites, region->stack->site, growth);
 			g_ptr_array_add(growths, growth);
 		}
+		if (!growth->stack || region->call.began < growth->oldest) {
+			growth->stack = region->stack;
+			growth->oldest = region->call.began;
+		}
+	}
+	return growths;
+}
+
+/* The struct growth of the sites that leak. */
+static GArray *census(const struct job_process *process, uint64_t now)
+{
+	g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) growths = find_oldest(process, sites);
+	GArray *leaks = g_array_new(FALSE, FALSE, sizeof(struct growth));
+	struct growth *growth = NULL;
+	uint64_t recalled = 0;
+
+	for (GList *link = process->regions.head; link; link = link->next) {
+		const struct job_call *region = link->data;
+		bool is_recalled = region->call.ended <= process->restarted;
+
+		if (!growth || growth->stack->site != region->stack->site)
+			growth = g_hash_table_lookup(sites, region->stack->site);
 
 		uint64_t part = elapsed(growth->oldest, region->call.began) /
 				(elapsed(growth->oldest, now) / PARTS + 1);
 
 		growth->made[MIN(part, PARTS - 1)]++;
+		growth->recalled[MIN(part, PARTS - 1)] += is_recalled;
+		recalled += is_recalled;
 		growth->regions++;
 		growth->bytes += mrt_call_bytes(&region->call);
 	}
+
+	double unlisted = (double)process->unlisted_regions / (double)MAX(recalled, 1);
+
 	for (guint i = 0; i < growths->len; i++) {
 		growth = growths->pdata[i];
 		growth->is_burst = is_burst(growth, process, now);
-		if (is_leak(growth, process, now))
+		growth->is_sample = process->unlisted_regions > 0;
+		if (is_leak(growth, process, now, unlisted))
 			g_array_append_vals(leaks, growth, 1);
 	}
 	return leaks;
@@ -159,8 +198,9 @@ static void add_leaks(GPtrArray *found, struct job_process *process, const GArra
 
 		struct finding *finding = finding_add(
 			found, MRT_CAUSE_LEAK, process, leak->stack,
-			"live regions from one call site grew all through the run, to %s (%s) in %s",
-			text_count(leak->regions).text, mrt_size_word(leak->bytes).text,
+			"live regions from one call site grew all through the run, to %s%s (%s) in %s",
+			leak->is_sample ? "at least " : "", text_count(leak->regions).text,
+			mrt_size_word(leak->bytes).text,
 			mrt_duration_word(elapsed(leak->oldest, now)).text);
 
 		finding_note(finding,
@@ -175,6 +215,7 @@ static void add_leaks(GPtrArray *found, struct job_process *process, const GArra
 		    (were_released || leak->is_burst ||
 		     finding_stack_has(leak->stack, (const char *[]){ "libnccl", NULL })))
 			finding->severity = MRT_SEVERITY_INFO;
+		finding_doubt_if_lost(finding, process);
 		if (finding_stack_is_cached(leak->stack))
 			finding_fix(finding, "Reuse buffers, or bound the registration cache: "
 					     "UCX_RCACHE_MAX_REGIONS, UCX_RCACHE_MAX_SIZE, "

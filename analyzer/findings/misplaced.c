@@ -8,22 +8,19 @@ struct misplaced {
 	uint64_t count;
 };
 
-/* Any iova is legal, but one inside the same allocation can only be meant as the buffer's address.
- */
-static void see_region(void *states, const struct job_call *region)
+static void count(struct misplaced *first, const struct job_call *region)
 {
 	const struct mrt_call *call = &region->call;
-
-	if (!call->has_gpu || !(call->begin.marks & MRT_MARK_DMABUF) || !made_region(call) ||
-	    mrt_call_iova(call) == call->begin.addr ||
-	    mrt_call_iova(call) - call->gpu.base >= call->gpu.size)
-		return;
-
-	struct misplaced *first = finding_state_of(states, region->process, sizeof(*first));
 
 	if (!first->count++)
 		*first = (struct misplaced){ region->stack, call->begin.addr, mrt_call_iova(call),
 					     1 };
+}
+
+static void see_region(void *states, const struct job_call *region)
+{
+	if (mrt_call_is_misplaced(&region->call))
+		count(finding_state_of(states, region->process, sizeof(struct misplaced)), region);
 }
 
 static void see(void *states, const struct job_call *call, const struct job_call *region)
@@ -43,8 +40,14 @@ static void *watch(struct job *job)
 
 static void find(void *states, struct job_process *process, GPtrArray *found)
 {
-	const struct misplaced *first = finding_state_of(states, process, sizeof(*first));
+	struct misplaced *first = finding_state_of(states, process, sizeof(*first));
 
+	for (guint i = 0; !first->count && i < process->tallies->len; i++) {
+		const struct job_tally *tally = process->tallies->pdata[i];
+
+		if (tally->example && mrt_call_is_misplaced(&tally->example->call))
+			count(first, tally->example);
+	}
 	if (!first->count)
 		return;
 
@@ -54,6 +57,7 @@ static void find(void *states, struct job_process *process, GPtrArray *found)
 					      ": transfers reach the wrong bytes",
 					      first->iova, first->addr);
 
+	finding_note_if_dropped(finding, process);
 	finding_fix(finding, "Pass as the offset the buffer's address minus the exported address");
 	finding->severity = MRT_SEVERITY_WARNING;
 	finding->count = first->count;

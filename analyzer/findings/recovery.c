@@ -2,13 +2,11 @@
 
 #include "findings/detector.h"
 
-/* A process has so many failures waiting at most, each for so many calls of its thread. */
-enum { MOST_WAITING = 8, PATIENCE = 8 };
-
 struct history {
 	const struct job_process *process;
 	struct mrt_tally_event key;
 	struct recovery recovery;
+	uint64_t first_began; /* of the failures that were seen */
 };
 
 struct waiting {
@@ -20,7 +18,7 @@ struct waiting {
 
 struct waiting_list {
 	unsigned int count;
-	struct waiting items[MOST_WAITING];
+	struct waiting items[MRT_MOST_WAITING];
 };
 
 struct recoveries {
@@ -42,33 +40,6 @@ static gboolean history_equal(const void *a, const void *b)
 	const struct history *y = b;
 
 	return x->process == y->process && mrt_tally_alike(&x->key, &y->key);
-}
-
-/* An export is rounded out to pages, and what replaces it need not be. */
-static bool covers(const struct mrt_call *success, const struct mrt_call *failure, uint64_t page)
-{
-	uint64_t slack = mrt_call_kind(failure) == MRT_KIND_EXPORT && page ? page - 1 : 0;
-	uint64_t start = failure->begin.addr;
-	uint64_t end = start + failure->begin.length;
-
-	if (!start && failure->begin.marks & MRT_MARK_DMABUF)
-		return success->begin.length == failure->begin.length;
-	return start < end && success->begin.addr <= start + slack &&
-	       success->begin.addr + success->begin.length + slack >= end;
-}
-
-/* Libraries give one buffer to each NIC and to GDRCopy in turn: none stands in for another. */
-static bool replaces(const struct job_call *success, const struct mrt_call *failure)
-{
-	const struct mrt_call *call = &success->call;
-
-	if (call->end.error || call->begin.marks & MRT_MARK_PROBE ||
-	    !covers(call, failure, success->process->info.page_size))
-		return false;
-	if (mrt_call_kind(failure) == MRT_KIND_EXPORT)
-		return mrt_call_kind(call) == MRT_KIND_EXPORT ||
-		       (made_region(call) && call->end.path != MRT_PATH_GDRCOPY);
-	return made_region(call) && call->begin.device == failure->begin.device;
 }
 
 static void credit(struct recovery *recovery, const struct mrt_call *success,
@@ -93,7 +64,9 @@ static void await(struct recoveries *recoveries, struct waiting_list *list,
 		  const struct job_call *failure)
 {
 	const struct mrt_call *call = &failure->call;
-	struct history key = { .process = failure->process, .key = mrt_tally_for(call) };
+	struct history key = { .process = failure->process,
+			       .key = mrt_tally_for(call),
+			       .first_began = call->began };
 	struct history *history = g_hash_table_lookup(recoveries->histories, &key);
 	unsigned int oldest = 0;
 
@@ -109,28 +82,25 @@ static void await(struct recoveries *recoveries, struct waiting_list *list,
 		    item->call.begin.addr == call->begin.addr &&
 		    item->call.begin.length == call->begin.length) {
 			item->repeats++;
-			item->patience = PATIENCE;
+			item->patience = MRT_PATIENCE;
 			return;
 		}
 		if (item->call.ended < list->items[oldest].call.ended)
 			oldest = i;
 	}
-	if (list->count == MOST_WAITING)
+	if (list->count == MRT_MOST_WAITING)
 		forget(recoveries, list, oldest);
-	list->items[list->count++] = (struct waiting){ *call, history, 1, PATIENCE };
+	list->items[list->count++] = (struct waiting){ *call, history, 1, MRT_PATIENCE };
 	recoveries->waiting++;
 }
 
 static void see(void *context, const struct job_call *call, const struct job_call *region)
 {
 	struct recoveries *recoveries = context;
-	enum mrt_kind kind = mrt_call_kind(&call->call);
 
 	(void)region;
-	/* A cache may release any number of regions to make room. */
 	if ((!recoveries->waiting && !call->call.end.error) ||
-	    (kind != MRT_KIND_REGISTER && kind != MRT_KIND_EXPORT) ||
-	    call->call.begin.marks & MRT_MARK_PROBE)
+	    !mrt_is_attempt(call->call.begin.call, call->call.begin.marks))
 		return;
 
 	struct waiting_list *list =
@@ -145,11 +115,28 @@ static void see(void *context, const struct job_call *call, const struct job_cal
 
 		if (item->call.thread != call->call.thread)
 			continue;
-		if (replaces(call, &item->call))
+		if (mrt_call_replaces(&call->call, &item->call, call->process->info.page_size))
 			credit(&item->history->recovery, &call->call, &item->call, item->repeats);
 		else if (--item->patience)
 			continue;
 		forget(recoveries, list, i);
+	}
+}
+
+/* What the failures that were waiting came to is among the calls that were not seen. */
+static void restart(void *context, const struct job_process *process, uint64_t seen_until)
+{
+	struct recoveries *recoveries = context;
+	struct waiting_list *list = finding_state_of(recoveries->lists, process, sizeof(*list));
+
+	(void)seen_until;
+	while (list->count) {
+		const struct waiting *item = &list->items[0];
+
+		item->history->recovery.seen -= item->repeats;
+		if (item->history->first_began == item->call.began)
+			item->history->first_began = 0;
+		forget(recoveries, list, 0);
 	}
 }
 
@@ -159,40 +146,29 @@ struct recoveries *recoveries_watch(struct job *job)
 
 	recoveries->histories = g_hash_table_new_full(history_hash, history_equal, g_free, NULL);
 	recoveries->lists = g_ptr_array_new_with_free_func(g_free);
-	job_observe(job, (struct job_observer){ .call = see, .context = recoveries });
+	job_observe(job, (struct job_observer){
+				 .call = see, .restarted = restart, .context = recoveries });
 	return recoveries;
-}
-
-/* When the calls themselves have been dropped, the region that replaced the first may live on. */
-static struct recovery recovery_by_region(const struct job_tally *tally)
-{
-	const struct mrt_call *failure = &tally->example->call;
-	struct recovery recovery = { 0 };
-
-	for (GList *link = tally->process->regions.head; link; link = link->next) {
-		const struct job_call *region = link->data;
-
-		if (elapsed(failure->ended, region->call.began) > SECOND)
-			break;
-		if (region->call.began >= failure->ended &&
-		    region->call.thread == failure->thread && replaces(region, failure)) {
-			recovery.seen = 1;
-			credit(&recovery, &region->call, failure, 1);
-			break;
-		}
-	}
-	return recovery;
 }
 
 struct recovery recovery_of(struct recoveries *recoveries, const struct job_tally *tally)
 {
 	struct history key = { .process = tally->process, .key = tally->counts };
 	const struct history *history = g_hash_table_lookup(recoveries->histories, &key);
+	const struct mrt_call *first = tally->example ? &tally->example->call : NULL;
+	struct recovery recovery = history ? history->recovery : (struct recovery){ 0 };
 
-	if (history)
-		return history->recovery;
-	return tally->example && tally->process->dropped_calls ? recovery_by_region(tally)
-							       : (struct recovery){ 0 };
+	if (!mrt_is_attempt(tally->counts.call, tally->counts.marks))
+		return recovery;
+	/* The shim watched the first failure in the same way, and kept what made up for it. */
+	if (first && first->began < tally->process->restarted &&
+	    (!history || history->first_began != first->began)) {
+		recovery.seen++;
+		if (tally->companion)
+			credit(&recovery, &tally->companion->call, first, 1);
+	}
+	recovery.unknown = tally->counts.count - MIN(recovery.seen, tally->counts.count);
+	return recovery;
 }
 
 void recoveries_free(struct recoveries *recoveries)

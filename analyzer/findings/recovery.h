@@ -6,7 +6,8 @@
 
 /* What became of the failures of one tally. */
 struct recovery {
-	uint64_t seen;	    /* those that are still in the trace */
+	uint64_t seen;	    /* those whose outcome the trace or its checkpoint has */
+	uint64_t unknown;   /* the rest, if they could have been made up for */
 	uint64_t retried;   /* the same way worked later, or with other flags */
 	uint64_t fell_back; /* another way worked */
 	enum mrt_call_id by;

@@ -7,22 +7,22 @@
 
 /* A GPU allocation that has live regions. Those of one process never overlap. */
 struct allocation {
-	const struct job_process *process;
+	struct job_process *process;
 	uint64_t start;
 	uint64_t end;
 	uint64_t id;
 	uint64_t regions;
-	uint64_t length; /* of the first region, which `stack` made */
+	/* Of the first region: */
+	uint64_t length;
+	uint64_t made;
 	struct job_stack *stack;
+	enum mrt_call_id call;
 };
 
 /* The stale regions of one process and stack, and the first sign of them. */
 struct sighting {
-	struct job_process *process;
 	struct allocation first;
-	struct job_stack *witness;
-	enum mrt_call_id witness_call;
-	uint64_t new_id;
+	struct allocation witness; /* what a later call found there; with id 0 if nothing */
 	uint64_t count;
 };
 
@@ -47,7 +47,7 @@ static guint sighting_hash(const void *data)
 {
 	const struct sighting *sighting = data;
 
-	return sighting->process->index * 31 + g_direct_hash(sighting->first.stack);
+	return sighting->first.process->index * 31 + g_direct_hash(sighting->first.stack);
 }
 
 static gboolean sighting_equal(const void *a, const void *b)
@@ -55,7 +55,7 @@ static gboolean sighting_equal(const void *a, const void *b)
 	const struct sighting *x = a;
 	const struct sighting *y = b;
 
-	return x->process == y->process && x->first.stack == y->first.stack;
+	return x->first.process == y->first.process && x->first.stack == y->first.stack;
 }
 
 /* For VMM the driver gives the whole reservation, whose pieces have numbers of their own. */
@@ -73,33 +73,39 @@ static struct allocation allocation_of(const struct job_call *region)
 		.id = call->gpu.buffer_id,
 		.regions = 1,
 		.length = call->begin.length,
+		.made = call->ended,
 		.stack = region->stack,
+		.call = call->begin.call,
 	};
 }
 
-static void sight(struct state *state, const struct allocation *stale,
-		  const struct job_call *witness)
+static struct sighting *sighting_of(struct state *state, const struct allocation *stale,
+				    const struct allocation *witness)
 {
-	struct sighting key = { witness->process,
-				*stale,
-				witness->stack,
-				witness->call.begin.call,
-				witness->call.gpu.buffer_id,
-				0 };
+	struct sighting key = { *stale, *witness, 0 };
 	struct sighting *sighting = g_hash_table_lookup(state->sightings, &key);
 
 	if (!sighting) {
 		sighting = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(state->sightings, sighting);
 	}
-	sighting->count += stale->regions;
+	return sighting;
 }
 
-static void add_region(void *context, const struct job_call *region)
+static struct sighting *sighting_at_release(struct state *state, const struct job_call *release,
+					    const struct job_call *region)
 {
-	struct state *state = context;
+	struct allocation stale = allocation_of(region);
+	struct allocation witness = allocation_of(release);
 
-	if (!region->call.has_gpu || !region->call.gpu.buffer_id || !made_region(&region->call))
+	return sighting_of(state, &stale, &witness);
+}
+
+/* Of two allocations in one place the older is stale, and a recalled one may be the older. */
+static void place_region(struct state *state, const struct job_call *region, bool is_news)
+{
+	if (!region->call.has_gpu || !region->call.gpu.buffer_id ||
+	    !mrt_call_made_region(&region->call))
 		return;
 
 	struct allocation own = allocation_of(region);
@@ -110,11 +116,22 @@ static void add_region(void *context, const struct job_call *region)
 			other->regions++;
 			return;
 		}
-		sight(state, other, region);
+		if (other->made > own.made) {
+			if (is_news)
+				sighting_of(state, &own, other)->count++;
+			return;
+		}
+		if (is_news)
+			sighting_of(state, other, &own)->count += other->regions;
 		g_tree_remove(state->allocations, other);
 	}
 	other = g_memdup2(&own, sizeof(own));
 	g_tree_insert(state->allocations, other, other);
+}
+
+static void add_region(void *state, const struct job_call *region)
+{
+	place_region(state, region, true);
 }
 
 static void remove_region(struct state *state, const struct job_call *release,
@@ -126,11 +143,26 @@ static void remove_region(struct state *state, const struct job_call *release,
 	/* Otherwise a later registration has given it away already. */
 	if (!known || known->id != own.id)
 		return;
-	if (mrt_call_kind(&release->call) == MRT_KIND_RELEASE && release->call.has_gpu &&
-	    release->call.gpu.buffer_id != own.id)
-		sight(state, &own, release);
+	if (mrt_call_is_stale_release(&release->call, &region->call))
+		sighting_at_release(state, release, region)->count++;
 	if (!--known->regions)
 		g_tree_remove(state->allocations, known);
+}
+
+/* Any region that was seen may have been released in the calls that were not. */
+static void restart(void *context, const struct job_process *process, uint64_t seen_until)
+{
+	struct state *state = context;
+	struct allocation all = { .process = (struct job_process *)process, .end = UINT64_MAX };
+
+	while (g_tree_remove(state->allocations, &all))
+		continue;
+	for (GList *link = process->regions.head; link; link = link->next) {
+		const struct job_call *region = link->data;
+
+		if (region->call.ended <= seen_until)
+			place_region(state, region, false);
+	}
 }
 
 static void see(void *context, const struct job_call *call, const struct job_call *region)
@@ -150,8 +182,10 @@ static void *watch(struct job *job)
 
 	state->allocations = g_tree_new_full(by_place, NULL, g_free, NULL);
 	state->sightings = g_hash_table_new_full(sighting_hash, sighting_equal, g_free, NULL);
-	job_observe(job,
-		    (struct job_observer){ .call = see, .recalled = add_region, .context = state });
+	job_observe(job, (struct job_observer){ .call = see,
+						.recalled = add_region,
+						.restarted = restart,
+						.context = state });
 	return state;
 }
 
@@ -160,16 +194,16 @@ static void add_sighting(void *key, void *value, void *found)
 	const struct sighting *sighting = key;
 	const struct allocation *first = &sighting->first;
 	struct finding *finding =
-		finding_add(found, MRT_CAUSE_STALE_REGISTRATION, sighting->process, first->stack,
+		finding_add(found, MRT_CAUSE_STALE_REGISTRATION, first->process, first->stack,
 			    "%s of GPU memory was %s while it was still registered",
 			    mrt_size_word(first->length).text,
-			    sighting->new_id ? "freed and its address used again" : "freed");
+			    sighting->witness.id ? "freed and its address used again" : "freed");
 
 	(void)value;
 	finding_note(finding,
 		     "allocation %" PRIu64 " at 0x%" PRIx64 " was gone by the time of %s in %s",
-		     first->id, first->start, mrt_calls[sighting->witness_call].name,
-		     job_site_name(sighting->witness->site));
+		     first->id, first->start, mrt_calls[sighting->witness.call].name,
+		     job_site_name(sighting->witness.stack->site));
 	if (finding_stack_is_cached(first->stack)) {
 		finding->severity = MRT_SEVERITY_INFO;
 		finding_note(finding, "a registration cache held it, and caches release late: this "
@@ -182,13 +216,28 @@ static void add_sighting(void *key, void *value, void *found)
 		finding_fix(finding, "Deregister the buffer before freeing it");
 	}
 
-	const char *allocator = job_process_setting(sighting->process, "PYTORCH_CUDA_ALLOC_CONF");
+	const char *allocator = job_process_setting(first->process, "PYTORCH_CUDA_ALLOC_CONF");
 
 	if (allocator && strstr(allocator, "expandable_segments:True"))
 		finding_fix(finding,
 			    "Take expandable_segments:True out of PYTORCH_CUDA_ALLOC_CONF");
-	finding->count = sighting->count;
-	finding->weight = UINT32_MAX - sighting->process->index;
+	finding_note_if_dropped(finding, first->process);
+	finding_doubt_if_lost(finding, first->process);
+	finding->count = MAX(sighting->count, 1);
+	finding->weight = UINT32_MAX - first->process->index;
+}
+
+/* A release that was dropped may have been seen before, so it is named and not counted. */
+static void recall_releases(void *state, struct job_process *process, GPtrArray *found)
+{
+	(void)found;
+	for (guint i = 0; i < process->tallies->len; i++) {
+		const struct job_tally *tally = process->tallies->pdata[i];
+
+		if (tally->companion &&
+		    mrt_call_is_stale_release(&tally->example->call, &tally->companion->call))
+			sighting_at_release(state, tally->example, tally->companion);
+	}
 }
 
 static void find(void *context, const struct job *job, GPtrArray *found)
@@ -208,4 +257,9 @@ static void stop(void *context)
 	g_free(state);
 }
 
-const struct detector stale_detector = { .watch = watch, .in_job = find, .free = stop };
+const struct detector stale_detector = {
+	.watch = watch,
+	.in_process = recall_releases,
+	.in_job = find,
+	.free = stop,
+};

@@ -4,6 +4,7 @@
 #include "model/loader.h"
 #include "model/restart.h"
 #include "mrtrace/policy.h"
+#include "util/compare.h"
 
 /* Far more than a process has threads. It bounds the search for a thread's call. */
 enum { MOST_IN_FLIGHT = 4096 };
@@ -94,6 +95,35 @@ static void restore_levels(struct job_process *process)
 	process->assembly->awaits_levels = false;
 }
 
+/* A failure is a copy, and a region is the ledger's. */
+static void drop_news(struct job_call *call)
+{
+	if (call->call.end.error)
+		g_free(call);
+}
+
+static int by_end(const void *a, const void *b)
+{
+	return COMPARE((*(struct job_call *const *)a)->call.ended,
+		       (*(struct job_call *const *)b)->call.ended);
+}
+
+/* A checkpoint lists calls in the order of the shim's tables, and observers want that of time. */
+static G_GNUC_NO_INLINE void finish_restart(struct job_process *process)
+{
+	g_autoptr(GPtrArray) news = g_steal_pointer(&process->assembly->news);
+
+	if (!news)
+		return;
+	ledger_sort_tallies(process);
+	TELL_OBSERVERS(process, restarted, process, process->assembly->seen_until);
+	g_ptr_array_sort(news, by_end);
+	for (guint i = 0; i < news->len; i++) {
+		TELL_OBSERVERS(process, recalled, news->pdata[i]);
+		drop_news(news->pdata[i]);
+	}
+}
+
 /* There are no more events for now. */
 static void pause_reading(struct job_process *process)
 {
@@ -103,6 +133,7 @@ static void pause_reading(struct job_process *process)
 	if (process->assembly->is_alive)
 		return;
 	restore_levels(process);
+	finish_restart(process);
 	if (process->assembly->has_exited) {
 		ledger_leave_job(process, process->last_time);
 		return;
@@ -117,7 +148,11 @@ static void pause_reading(struct job_process *process)
 
 void assembly_clear(struct job_process *process)
 {
+	g_autoptr(GPtrArray) news = process->assembly->news;
+
 	forget_calls_in_flight(process);
+	for (guint i = 0; news && i < news->len; i++)
+		drop_news(news->pdata[i]);
 	g_free(process->assembly->spare);
 }
 
@@ -207,28 +242,57 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 		bind_region(process, pending);
 	process->assembly->latest = pending;
 	process->assembly->calls_seen++;
+	process->has_holes |= process->assembly->has_gap;
+}
+
+static bool is_news(const struct job_call *recalled)
+{
+	return recalled->call.ended > recalled->process->assembly->seen_until;
+}
+
+static void recall_region(const struct job_call *call, uint64_t time)
+{
+	struct job_process *process = call->process;
+	struct assembly *assembly = process->assembly;
+
+	if (!assembly->lacks_regions || mrt_call_kind(&call->call) != MRT_KIND_REGISTER ||
+	    call->call.end.error || ledger_region(process, call->call.end.handle))
+		return;
+
+	struct job_call *region = ledger_restore_region(call, time);
+
+	if (is_news(region) && assembly->news)
+		g_ptr_array_add(assembly->news, region);
+	else if (is_news(region))
+		TELL_OBSERVERS(process, recalled, region);
+}
+
+static void recall_example(const struct job_call *call)
+{
+	struct assembly *assembly = call->process->assembly;
+
+	if (!call->process->restarted)
+		return;
+	assembly->recalled_tally = ledger_restore_example(call);
+	/* An example that succeeded would be seen twice if its region is still live. */
+	if (assembly->news && call->call.end.error && is_news(call))
+		g_ptr_array_add(assembly->news, ledger_keep(call));
 }
 
 static G_GNUC_NO_INLINE void end_recall(struct job_process *process, struct job_call *call,
 					uint64_t time)
 {
-	const struct assembly *assembly = process->assembly;
-	bool is_region = assembly->recall.role == MRT_RECALL_REGION;
+	struct assembly *assembly = process->assembly;
+	struct job_tally *tally = g_steal_pointer(&assembly->recalled_tally);
+	enum mrt_recall role = assembly->recall.role;
 
 	call->call.ended = MAX(assembly->recall.ended, call->call.began);
-	if (is_region && assembly->lacks_regions &&
-	    !ledger_region(process, call->call.end.handle) &&
-	    mrt_call_kind(&call->call) == MRT_KIND_REGISTER)
-		ledger_add_region(call, time);
-	else if (assembly->recall.role == MRT_RECALL_EXAMPLE && assembly->is_restarting)
-		ledger_add_example(call);
-	else
-		return;
-
-	/* An example that succeeded would be seen twice if its region is still live. */
-	if (call->call.ended <= assembly->seen_until || !(is_region || call->call.end.error))
-		return;
-	TELL_OBSERVERS(process, recalled, call);
+	if (role == MRT_RECALL_REGION)
+		recall_region(call, time);
+	else if (role == MRT_RECALL_EXAMPLE)
+		recall_example(call);
+	else if (role == MRT_RECALL_COMPANION && tally && !tally->companion)
+		tally->companion = ledger_keep(call);
 }
 
 static void end_call(struct job_process *process, struct pending *pending, uint64_t time)
@@ -292,6 +356,7 @@ static G_GNUC_NO_INLINE void take_checkpoint(struct job_process *process,
 	struct assembly *assembly = process->assembly;
 	uint64_t calls = event->checkpoint.calls;
 
+	finish_restart(process);
 	assembly->rule_cursor = 0;
 	assembly->has_stopped = false;
 	assembly->stated_peak = MAX(assembly->stated_peak, event->checkpoint.peak_bytes);
@@ -306,6 +371,8 @@ static G_GNUC_NO_INLINE void take_checkpoint(struct job_process *process,
 	assembly->calls_seen = calls;
 	assembly->seen_until = process->last_time;
 	assembly->has_gap = false;
+	assembly->news = g_ptr_array_new();
+	process->restarted = event->header.time;
 	assembly->awaits_levels = true;
 	assembly->lacks_regions = true;
 }
@@ -326,6 +393,8 @@ static void take_event(struct job_process *process, const struct mrt_event *even
 
 	if (assembly->recalling && event->header.thread)
 		stop_recalling(process);
+	if (assembly->news && event->header.thread)
+		finish_restart(process);
 	switch (event->id) {
 	case MRT_EVENT_BEGIN:
 	case MRT_EVENT_RELEASE:
@@ -358,8 +427,11 @@ static void take_event(struct job_process *process, const struct mrt_event *even
 	case MRT_EVENT_RECALL:
 		stop_recalling(process);
 		assembly->recall = event->recall;
+		if (event->recall.role == MRT_RECALL_FIRST_USE)
+			process->first_use = event->recall.ended;
 		break;
 	case MRT_EVENT_EXIT:
+		finish_restart(process);
 		assembly->has_exited = true;
 		break;
 	case MRT_EVENT_STOPPED:

@@ -45,6 +45,8 @@ struct assembly {
 	bool is_restarting;  /* the current checkpoint's tallies count */
 	bool awaits_levels;  /* they are restored once those are all in */
 	bool lacks_regions;  /* so recalled ones may be news */
+	GPtrArray *news; /* struct job_call that the checkpoint being read has recalled; or NULL */
+	struct job_tally *recalled_tally; /* whose example came last, or NULL */
 
 	/* ledger.c */
 	GHashTable *tallies;
@@ -87,8 +89,14 @@ void ledger_restore_tally(struct job_process *process, const struct mrt_tally_ev
 /* After the checkpoint's last tally. */
 void ledger_restore_levels(struct job_process *process, uint64_t time);
 void ledger_count_rule(struct job_process *process, const struct mrt_rule_tally_event *tally);
-void ledger_add_region(const struct job_call *call, uint64_t time);
-void ledger_add_example(const struct job_call *call);
+/* Returns the live region. */
+struct job_call *ledger_restore_region(const struct job_call *call, uint64_t time);
+/* A copy with its evidence and rewrites, for g_free. */
+struct job_call *ledger_keep(const struct job_call *call);
+/* Gives its tally this example if that lacks one. Returns the tally if it has this one, or NULL. */
+struct job_tally *ledger_restore_example(const struct job_call *call);
+/* Puts the tallies in the order in which their stacks first called. */
+void ledger_sort_tallies(struct job_process *process);
 /* The kernel frees what a process leaves registered. */
 void ledger_leave_job(struct job_process *process, uint64_t time);
 struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mrt_path path,

@@ -57,6 +57,10 @@ struct job_tally {
 	struct job_stack *stack;
 	struct job_usage *usage;
 	struct job_call *example; /* the first that failed or has evidence, or NULL */
+	/* A checkpoint may have an example with one of mrtrace/signs.h, and a call to go with it.
+	 */
+	struct job_call *companion; /* see MRT_RECALL_COMPANION; or NULL */
+	uint64_t restored;	    /* the part of `counts.count` that a checkpoint stated */
 };
 
 /* The failures of all processes that agree in call, error, cause, site and being injected. */
@@ -118,10 +122,14 @@ struct job_process {
 	struct level level;	/* live bytes, with a coarse series */
 	GPtrArray *tallies;	/* struct job_tally */
 	GPtrArray *usages;	/* struct job_usage, by path and device */
-	GQueue regions;		/* struct job_call: the live regions, oldest first; no probes */
+	GQueue regions;		/* struct job_call: the live regions, in any order; no probes */
 	GPtrArray *in_flight;	/* struct job_call that have not returned */
 	uint64_t dropped_calls; /* counted in the totals, but no longer in the trace one by one */
-	bool damaged;		/* some of its events could not be read */
+	uint64_t restarted;	/* when the counts were last taken from a checkpoint, or 0 */
+	uint64_t unlisted_regions; /* live since before then, and missing from `regions` */
+	uint64_t first_use;	   /* when its first region was made, if a checkpoint says; or 0 */
+	bool damaged;		   /* some of its events could not be read */
+	bool has_holes; /* and calls were read after those, before a checkpoint made up for them */
 	struct job_group *group;
 
 	struct assembly *assembly; /* private */
@@ -186,12 +194,20 @@ struct job_observer {
 	 * live region that it releases, changes or maps, as it was before; or NULL.
 	 */
 	void (*call)(void *context, const struct job_call *call, const struct job_call *region);
-	/* A live region or a failure from the part of a trace that was dropped. */
+	/*
+	 * A live region or a failure from the part of a trace that was dropped. They come oldest
+	 * first, but for the regions that their checkpoint had no room for.
+	 */
 	void (*recalled)(void *context, const struct job_call *call);
 	/* A call that will never return: its thread has begun another. */
 	void (*abandoned)(void *context, const struct job_call *call);
 	void *context;
 	bool needs_order; /* across processes too, which is slower with thousands of them */
+	/*
+	 * The process's tallies and regions are now a checkpoint's: the calls after `seen_until`
+	 * may have done anything. What is recalled of those follows.
+	 */
+	void (*restarted)(void *context, const struct job_process *process, uint64_t seen_until);
 };
 
 /* Add observers between job_open and job_read. */

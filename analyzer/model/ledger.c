@@ -1,6 +1,7 @@
 /* A process's tallies and live regions, and the levels that they move. */
 #include "model/assembly.h"
 
+#include "util/compare.h"
 #include "util/hash.h"
 
 /* All that tells tallies apart, but their stack. */
@@ -29,6 +30,7 @@ static guint hash_handle(const void *handle)
 static void free_tally(void *tally)
 {
 	g_free(((struct job_tally *)tally)->example);
+	g_free(((struct job_tally *)tally)->companion);
 	g_free(tally);
 }
 
@@ -61,7 +63,7 @@ void ledger_clear(struct job_process *process)
 }
 
 /* A copy in one allocation, with the evidence and the rewrites behind it. */
-static struct job_call *keep(const struct job_call *call)
+struct job_call *ledger_keep(const struct job_call *call)
 {
 	size_t evidence = call->call.evidence ? sizeof(*call->call.evidence) : 0;
 	size_t rewrites = call->call.rewrite_count * sizeof(*call->call.rewrites);
@@ -194,10 +196,10 @@ static inline void move_site(const struct job_call *region, uint64_t time, int r
 			       bytes);
 }
 
-void ledger_add_region(const struct job_call *call, uint64_t time)
+static struct job_call *add_region(const struct job_call *call, uint64_t time)
 {
 	struct assembly *assembly = call->process->assembly;
-	struct job_call *region = keep(call);
+	struct job_call *region = ledger_keep(call);
 
 	g_queue_push_tail_link(queue_of(region), &region->link);
 	if (assembly->newest_region)
@@ -206,6 +208,14 @@ void ledger_add_region(const struct job_call *call, uint64_t time)
 				    assembly->newest_region);
 	assembly->newest_region = region;
 	move_site(region, time, 1, (int64_t)mrt_call_bytes(&region->call));
+	return region;
+}
+
+struct job_call *ledger_restore_region(const struct job_call *call, uint64_t time)
+{
+	if (!is_probe(call) && call->process->unlisted_regions)
+		call->process->unlisted_regions--;
+	return add_region(call, time);
 }
 
 static void remove_region(struct job_call *region, uint64_t time)
@@ -260,7 +270,7 @@ void ledger_count(const struct job_call *call, struct known_stack *known, struct
 
 	move_levels(call->process, tally->usage, time, growth);
 	if (!tally->example && (call->call.end.error || call->call.evidence))
-		tally->example = keep(call);
+		tally->example = ledger_keep(call);
 	for (unsigned int i = 0; i < call->call.rewrite_count; i++) {
 		const struct mrt_rewrite_event *rewrite = &call->call.rewrites[i];
 
@@ -276,7 +286,7 @@ void ledger_count(const struct job_call *call, struct known_stack *known, struct
 	if (call->call.end.error)
 		return;
 	if (kind == MRT_KIND_REGISTER) {
-		ledger_add_region(call, time);
+		add_region(call, time);
 	} else if (region && kind == MRT_KIND_RELEASE) {
 		remove_region(region, time);
 	} else if (region && kind == MRT_KIND_REREGISTER) {
@@ -301,6 +311,7 @@ void ledger_restart(struct job_process *process, uint64_t time)
 			      ((struct job_tally *)process->tallies->pdata[i])->counts.stack)
 			->last_tally = NULL;
 	assembly->unknown_stack.last_tally = NULL;
+	assembly->recalled_tally = NULL;
 	g_hash_table_remove_all(assembly->tallies);
 	g_hash_table_remove_all(assembly->rule_counts);
 	g_ptr_array_set_size(process->tallies, 0);
@@ -312,11 +323,21 @@ void ledger_restore_tally(struct job_process *process, const struct mrt_tally_ev
 
 	key.count = key.bytes = key.total_ns = key.longest_ns = 0;
 	key.live = key.live_bytes = 0;
-	mrt_tally_merge(&tally_like(process, key)->counts, stated);
+
+	struct job_tally *tally = tally_like(process, key);
+
+	mrt_tally_merge(&tally->counts, stated);
+	tally->restored = tally->counts.count;
 }
 
 void ledger_restore_levels(struct job_process *process, uint64_t time)
 {
+	uint64_t live = 0;
+
+	for (guint i = 0; i < process->tallies->len; i++)
+		live += (uint64_t)((struct job_tally *)process->tallies->pdata[i])->counts.live;
+	process->unlisted_regions = (uint64_t)MAX((int64_t)live, 0);
+
 	/* Releases go first, or the levels would pass through heights that never were. */
 	for (int sign = -1; sign <= 1; sign += 2) {
 		for (guint i = 0; i < process->tallies->len; i++) {
@@ -328,7 +349,7 @@ void ledger_restore_levels(struct job_process *process, uint64_t time)
 	}
 }
 
-void ledger_add_example(const struct job_call *call)
+struct job_tally *ledger_restore_example(const struct job_call *call)
 {
 	GHashTable *tallies = call->process->assembly->tallies;
 	struct mrt_tally_event key = mrt_tally_for(&call->call);
@@ -338,5 +359,22 @@ void ledger_add_example(const struct job_call *call)
 	key.stack = 0;
 	tally = tally ?: g_hash_table_lookup(tallies, &key);
 	if (tally && !tally->example)
-		tally->example = keep(call);
+		tally->example = ledger_keep(call);
+	return tally && tally->example->call.began == call->call.began ? tally : NULL;
+}
+
+static int by_first_call(const void *a, const void *b)
+{
+	const struct job_tally *x = *(struct job_tally *const *)a;
+	const struct job_tally *y = *(struct job_tally *const *)b;
+	uint64_t x_time = x->example ? x->example->call.began : 0;
+	uint64_t y_time = y->example ? y->example->call.began : 0;
+
+	/* The shim numbers stacks as it meets them. */
+	return COMPARE(x->counts.stack, y->counts.stack) ?: COMPARE(x_time, y_time);
+}
+
+void ledger_sort_tallies(struct job_process *process)
+{
+	g_ptr_array_sort(process->tallies, by_first_call);
 }

@@ -157,14 +157,27 @@ static void note_other_runs(const struct job *job, GPtrArray *notes)
 	     job->other_runs->len > MOST_RUNS_NAMED ? ", ..." : "");
 }
 
+static void note_unlisted_regions(const struct job *job, GPtrArray *notes)
+{
+	uint64_t count = 0;
+
+	for (guint i = 0; i < job->processes->len; i++)
+		count += ((const struct job_process *)job->processes->pdata[i])->unlisted_regions;
+	if (count)
+		NOTE(notes,
+		     "The trace had no room to list %s: the totals include them, but no call site or key does. Raise MRTRACE_MAX_SIZE.",
+		     text_counted(count, "live region").text);
+}
+
 static void note_input(const struct job *job, GPtrArray *notes)
 {
 	if (job->other_runs->len)
 		note_other_runs(job, notes);
 	if (job->dropped_calls)
 		NOTE(notes,
-		     "The detail of %s is gone (dropped under MRTRACE_MAX_SIZE, from before an LTTng session, or unreadable). Totals, failures and live regions still include them.",
+		     "The detail of %s is gone (dropped under MRTRACE_MAX_SIZE, from before an LTTng session, or unreadable). Totals, failures and live regions still include them; peaks by path and site do not, and churn among them is not found.",
 		     text_counted(job->dropped_calls, "call").text);
+	note_unlisted_regions(job, notes);
 	if (job->discarded_events)
 		NOTE(notes,
 		     "LTTng discarded at least %s, so the figures may be off. Give the channel larger sub-buffers.",

@@ -2,12 +2,11 @@
 #include "model/assembly.h"
 
 #include "model/loader.h"
+#include "util/compare.h"
 #include "util/hash.h"
 
 /* A greater job size is taken for damage. */
 enum { MOST_RANKS = 1 << 20 };
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 int summary_compare_processes(const void *a, const void *b)
 {

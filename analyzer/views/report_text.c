@@ -134,16 +134,30 @@ static void print_findings(const struct report *report)
 	fputs("--all shows their evidence and fixes\n", out);
 }
 
+/* A checkpoint has the peak of its process, which bounds that of each path. */
+static bool may_have_peaked_higher(const struct job_group *group, const struct job_usage *usage)
+{
+	for (guint i = 0;
+	     usage->totals.peak_bytes < usage->totals.bytes && i < group->processes->len; i++) {
+		const struct job_process *process = group->processes->pdata[i];
+
+		if (process->dropped_calls && process->totals.peak_bytes > usage->totals.peak_bytes)
+			return true;
+	}
+	return false;
+}
+
 static void add_usage_row(struct libscols_table *table, const char *label,
-			  const struct job_usage *usage)
+			  const struct job_group *group, const struct job_usage *usage)
 {
 	const struct job_totals *totals = &usage->totals;
 	g_autofree char *path = usage_title(usage);
+	g_autofree char *peak = g_strconcat(may_have_peaked_higher(group, usage) ? ">= " : "",
+					    mrt_size_word(totals->peak_bytes).text, NULL);
 
 	table_add(table, totals->failures ? STYLE_WARNING : STYLE_PLAIN, label, path,
 		  usage->device ?: "-", text_count(totals->registrations).text,
-		  text_count(totals->failures).text, mrt_size_word(totals->bytes).text,
-		  mrt_size_word(totals->peak_bytes).text,
+		  text_count(totals->failures).text, mrt_size_word(totals->bytes).text, peak,
 		  mrt_duration_word(totals->register_ns).text);
 }
 
@@ -162,10 +176,11 @@ static void print_paths(const struct report *report)
 
 		for (guint u = 0; u < group->usages->len; u++)
 			if (job_usage_matters(group->usages->pdata[u]))
-				add_usage_row(table, g_steal_pointer(&first),
+				add_usage_row(table, g_steal_pointer(&first), group,
 					      group->usages->pdata[u]);
 		if (first)
-			add_usage_row(table, label, &(struct job_usage){ .totals = group->totals });
+			add_usage_row(table, label, group,
+				      &(struct job_usage){ .totals = group->totals });
 	}
 	table_print(table);
 	print_rest(report, groups->len, MOST_GROUPS, "more group");

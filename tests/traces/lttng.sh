@@ -49,6 +49,21 @@ vm_test_a_late_session_has_the_totals_and_the_stacks() {
 		'[[111,true,true],[222,false,true]]'
 }
 
+vm_test_a_late_session_has_the_findings() {
+	local findings='.findings | map(select(.id | test("slow|small") | not) | [.id, .severity, .summary, .site])'
+	new_session
+	traced client alloc=readonly ibv_reg_mr alloc=cuda ibv_reg_mr export ibv_reg_dmabuf_mr free \
+		ibv_dereg_mr address await=go alloc=host ibv_reg_mr >out &
+	await grep -q '^address' out
+	lttng start
+	touch go
+	wait
+	lttng destroy
+	assert_eq "$(TRACE=session report "$findings")" "$(report "$findings")"
+	TRACE=session assert_report "[.dropped_calls, ($findings | .[][0])]" \
+		'[5,"read-only-mapping","stale-registration","fallback"]'
+}
+
 vm_test_discarded_events_are_reported() {
 	local consumer
 	new_session --subbuf-size 4096 --num-subbuf 2
