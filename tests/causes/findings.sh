@@ -77,6 +77,7 @@ test_a_flood_of_failures_is_one_finding() {
 }
 
 test_findings_outlast_dropped_calls() {
+	steady_clock
 	job 1 MRTRACE_MAX_SIZE=1M STANDIN_NIC=unchecked client quiet alloc=host ibv_reg_mr:access=2 \
 		ibv_reg_dmabuf_mr:fd=99:fd_offset=0:length=4K ibv_reg_mr:length=4K \
 		alloc=host:size=4K repeat=30000 ibv_reg_mr ibv_dereg_mr
@@ -119,6 +120,7 @@ test_a_constant_that_ucx_can_copy_is_only_a_warning() {
 }
 
 test_leak() {
+	steady_clock
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms
 	finds leak warning 'grew all through the run, to 400'
 	job 0 client quiet alloc=host:size=4K repeat=400 ibv_reg_mr sleep=2ms end repeat=400 ibv_dereg_mr
@@ -130,6 +132,7 @@ test_leak() {
 }
 
 test_churn() {
+	steady_clock
 	job 0 STANDIN_NIC=delay=20us client quiet alloc=host:size=4K repeat=1000 ibv_reg_mr ibv_dereg_mr
 	finds churn warning 'the same 4 KiB was registered and released 1,000 times'
 	job 0 client quiet repeat=1000 alloc=host:size=4K ibv_reg_mr ibv_dereg_mr
@@ -146,13 +149,16 @@ test_injected_faults_are_not_blamed_on_the_program() {
 }
 
 test_slow_registration_and_small_pages() {
+	steady_clock
 	job 0 STANDIN_NIC=delay=2s client alloc=host:size=256M ibv_reg_mr
 	assert_report '.findings | map([.id, .severity])' '[["slow-registration","warning"],["small-pages","info"]]'
 	job 0 STANDIN_NIC=delay=0.2s client alloc=host ibv_reg_mr sleep=1s
+	assert_calls 'map(.duration_ns)' '[200001000]'
 	assert_report '.findings | map([.id, .severity])' '[["slow-registration","info"]]'
 }
 
 test_slow_pools_of_ucx_are_one_finding() {
+	steady_clock
 	job 0 STANDIN_NIC=delay=0.11s client via="$LIBRARIES/libvia-pool.so" alloc=host:size=32M ibv_reg_mr end \
 		repeat=1 via="$LIBRARIES/libvia-pool.so" alloc=host ibv_reg_mr
 	assert_report '.findings | map(select(.id == "slow-registration") | [.count, .fix[:19]])' "[[2,\"These are UCX's own\"]]"

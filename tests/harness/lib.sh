@@ -55,6 +55,11 @@ standins() {
 	export STANDIN_LOG=$PWD/standin.log
 }
 
+# steady_clock: from here on, time in a traced program passes by its sleeps, not by the machine's load.
+steady_clock() {
+	PRELOAD+=:libsteady-clock.so
+}
+
 # preloaded LIBRARIES [VAR=VALUE]... COMMAND...: the tests' own programs run under any emulator.
 preloaded() {
 	local preload=$1 settings=("ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS-}")

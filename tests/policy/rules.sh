@@ -57,6 +57,7 @@ test_a_bad_policy_stops_the_tool_before_the_job() {
 
 test_a_bad_policy_under_a_bare_preload_applies_no_rule() {
 	local setting
+	steady_clock
 	for setting in 'MRTRACE_POLICY=fail:errno=EIO; odb' MRTRACE_POLICY_FILE=missing; do
 		assert_status 0 under '' "$setting" client alloc=host ibv_reg_mr{,}
 		assert_eq "$(wc -l <stderr)" 1

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cuda_abi.h"
+#include "mrtrace/guest.h"
 
 enum { POPULATE_READ = 22, REQUIRED_ACCESS = 0x3ff, DMABUF_ACCESS = 0xf };
 
@@ -198,10 +199,12 @@ static void take_time(const char *operation)
 	/* The stand-in's only cancellation point. */
 	while (!strcmp(option_text(NIC, "hang").text, operation))
 		pause();
-	if (mrt_parse_duration(option_text(NIC, "delay").text, &ns) && !strcmp(operation, "reg"))
-		syscall(SYS_nanosleep,
-			&(struct timespec){ (long)(ns / 1000000000), (long)(ns % 1000000000) },
-			NULL);
+	if (mrt_parse_duration(option_text(NIC, "delay").text, &ns) && !strcmp(operation, "reg")) {
+		MRT_AS_GUEST;
+
+		nanosleep(&(struct timespec){ (long)(ns / 1000000000), (long)(ns % 1000000000) },
+			  NULL);
+	}
 }
 
 static void log_request(const struct nic_region *region, int error, uint64_t fd_size)
