@@ -112,7 +112,7 @@ test_other_files_are_no_obstacle() {
 	make-trace "$TRACE" calls=10
 	mkdir "$TRACE"/{empty,pipe,junk,folder,folder/segment-000000}
 	mkfifo "$TRACE"/{pipe/segment-000000,pipe/metadata,symbols-x.json}
-	head -c 100000 /dev/urandom | tee "$TRACE"/symbols-y.json >"$TRACE"/junk/segment-000000
+	perl -e 'srand 1; print map { chr rand 256 } 1 .. 100000' | tee "$TRACE"/symbols-y.json >"$TRACE"/junk/segment-000000
 	ln -s . "$TRACE"/loop
 	ln -s nowhere "$TRACE"/dangling
 	assert_report '[.totals.calls, (.problems | length)]' '[10,2]'

@@ -26,10 +26,10 @@ test_it_waits_for_a_job_follows_it_and_ends_with_it() {
 	traced MRTRACE_QUIET=1 client quiet alloc=host ibv_reg_mr:access=2 ibv_reg_mr \
 		repeat=3000 ibv_reg_mr ibv_dereg_mr sleep=20ms end &
 	await grep -qE '^Per second: [1-9][0-9.,]* registered .* [1-9][0-9.,]* deregistered' frames
+	await grep -q '^Live 1 MiB, peak 2 MiB; .* 1 failure' frames
 	kill "$(calls '.[0].pid')"
 	wait "$top"
 	assert_grep '1 process on .*: 1 running' frames
-	assert_grep '^Live 1 MiB, peak 2 MiB; .* 1 failure' frames
 	assert_grep '^ibv_reg_mr +EINVAL +1 ' frames
 	assert_grep '1 process on .*: 1 cut-off' frames
 }
