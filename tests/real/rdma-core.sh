@@ -16,6 +16,8 @@ vm_test_same_results() {
 	[[ -f $SUITE/run_tests.py ]] || skip "the rdma-core package's tests are not in $SUITE"
 	cp -r "$SUITE" .
 	gunzip tests/*.gz
+	# The tests draw their sizes and flags at random, and both runs must get the same.
+	echo "import random; random.seed(${TEST_SEED:-1})" >>tests/__init__.py
 	outcomes plain
 	outcomes traced
 	diff plain.outcomes traced.outcomes
