@@ -8,6 +8,7 @@
 
 /* Far more than a process has threads. It bounds the search for a thread's call. */
 enum { MOST_IN_FLIGHT = 4096 };
+enum { NO_RECALL = UINT8_MAX };
 
 struct pending {
 	struct job_call call;	 /* first, as the process's `in_flight` points here */
@@ -370,7 +371,7 @@ static G_GNUC_NO_INLINE void take_checkpoint(struct job_process *process,
 	process->dropped_calls += calls - MIN(calls, assembly->calls_seen);
 	assembly->calls_seen = calls;
 	assembly->seen_until = process->last_time;
-	assembly->has_gap = false;
+	assembly->has_gap = process->lost_regions = false;
 	assembly->news = g_ptr_array_new();
 	process->restarted = event->header.time;
 	assembly->awaits_levels = true;
@@ -444,11 +445,29 @@ static void take_event(struct job_process *process, const struct mrt_event *even
 	process->last_time = MAX(process->last_time, event->header.time);
 }
 
+/*
+ * Any region may have been released in a gap, and part of a checkpoint does not add up. So up to
+ * the next checkpoint only new calls count, which keeps every figure at or below the true one.
+ */
+static void start_afresh(struct job_process *process)
+{
+	struct assembly *assembly = process->assembly;
+
+	finish_restart(process);
+	ledger_forget_regions(process, process->last_time);
+	assembly->is_restarting = assembly->awaits_levels = assembly->lacks_regions = false;
+	assembly->recall.role = NO_RECALL;
+	process->lost_regions = true;
+}
+
 static G_GNUC_NO_INLINE void take_gap(struct job_process *process)
 {
-	const char *problem = process->assembly->stream->problem;
+	const struct stream *stream = process->assembly->stream;
+	const char *problem = stream->problem;
 
 	assembly_note_gap(process);
+	if (!stream->may_resume || !(process->assembly->is_alive || process->job->loader->follow))
+		start_afresh(process);
 	if (problem)
 		job_note_problem(process->job, problem);
 	process->damaged |= problem != NULL;

@@ -83,6 +83,8 @@ void ledger_clear(struct job_process *process);
 struct job_call *ledger_region(const struct job_process *process, uint64_t handle);
 /* Counts a call that returned, and makes, changes or frees its region. */
 void ledger_count(const struct job_call *call, struct known_stack *known, struct job_call *region);
+/* Takes every region out of the live figures, and leaves the counts of calls. */
+void ledger_forget_regions(struct job_process *process, uint64_t time);
 /* Forgets all counts and regions, for a checkpoint's to take their place. */
 void ledger_restart(struct job_process *process, uint64_t time);
 void ledger_restore_tally(struct job_process *process, const struct mrt_tally_event *stated);

@@ -130,6 +130,7 @@ struct job_process {
 	uint64_t first_use;	   /* when its first region was made, if a checkpoint says; or 0 */
 	bool damaged;		   /* some of its events could not be read */
 	bool has_holes; /* and calls were read after those, before a checkpoint made up for them */
+	bool lost_regions; /* at such a place, so the live figures cover only what came after it */
 	struct job_group *group;
 
 	struct assembly *assembly; /* private */
@@ -217,6 +218,7 @@ void job_observe(struct job *job, struct job_observer observer);
 void job_totals_add(struct job_totals *totals, const struct mrt_tally_event *tally);
 bool job_tally_failed(const struct mrt_tally_event *tally);
 bool job_call_failed(const struct mrt_call *call);
+bool job_knows_live_regions(const struct job *job);
 bool job_peak_is_exact(const struct job *job);
 /* What goes before the peak in a sentence: "", "at least " or "about ". */
 const char *job_peak_qualifier(const struct job *job);

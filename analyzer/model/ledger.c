@@ -295,7 +295,7 @@ void ledger_count(const struct job_call *call, struct known_stack *known, struct
 	}
 }
 
-void ledger_restart(struct job_process *process, uint64_t time)
+void ledger_forget_regions(struct job_process *process, uint64_t time)
 {
 	struct assembly *assembly = process->assembly;
 
@@ -306,12 +306,25 @@ void ledger_restart(struct job_process *process, uint64_t time)
 
 		move_levels(process, usage, time, negative(usage->level.value));
 	}
+	for (guint i = 0; i < process->tallies->len; i++) {
+		struct job_tally *tally = process->tallies->pdata[i];
+
+		tally->counts.live = tally->counts.live_bytes = 0;
+	}
+	assembly->recalled_tally = NULL;
+	process->unlisted_regions = 0;
+}
+
+void ledger_restart(struct job_process *process, uint64_t time)
+{
+	struct assembly *assembly = process->assembly;
+
+	ledger_forget_regions(process, time);
 	for (guint i = 0; i < process->tallies->len; i++)
 		process_stack(process,
 			      ((struct job_tally *)process->tallies->pdata[i])->counts.stack)
 			->last_tally = NULL;
 	assembly->unknown_stack.last_tally = NULL;
-	assembly->recalled_tally = NULL;
 	g_hash_table_remove_all(assembly->tallies);
 	g_hash_table_remove_all(assembly->rule_counts);
 	g_ptr_array_set_size(process->tallies, 0);

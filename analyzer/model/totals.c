@@ -48,6 +48,14 @@ void job_totals_add(struct job_totals *totals, const struct mrt_tally_event *tal
 	}
 }
 
+bool job_knows_live_regions(const struct job *job)
+{
+	for (guint i = 0; i < job->processes->len; i++)
+		if (((const struct job_process *)job->processes->pdata[i])->lost_regions)
+			return false;
+	return true;
+}
+
 bool job_peak_is_exact(const struct job *job)
 {
 	/* A checkpoint holds its own process's peak, but not when that was reached. */
@@ -58,7 +66,7 @@ bool job_peak_is_exact(const struct job *job)
 const char *job_peak_qualifier(const struct job *job)
 {
 	/* A release that was lost leaves its region counted until the next checkpoint. */
-	if (job->discarded_events || job->problem_count)
+	if (job->discarded_events || job->states[JOB_STOPPED])
 		return "about ";
 	return job_peak_is_exact(job) ? "" : "at least ";
 }

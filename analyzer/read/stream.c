@@ -6,6 +6,7 @@
 
 #include "mrtrace/actions.h"
 #include "mrtrace/cause.h"
+#include "mrtrace/text.h"
 #include "util/file.h"
 
 _Static_assert((int)STREAM_SMALLEST_WINDOW > (int)MRT_MAX_EVENT, "an event must fit the window");
@@ -15,6 +16,8 @@ enum { HIGHEST_FORMAT = 255 };
 /* The rest of a segment is given up after this many bytes without a packet. */
 enum { LONGEST_DAMAGE = 16 << 20 };
 enum { LOOK_AHEAD = 512 };
+/* An event's id and time. */
+enum { TIMED_SIZE = 1 + sizeof(uint64_t) };
 
 struct stream *stream_of_segments(const char *directory)
 {
@@ -175,8 +178,8 @@ static bool is_all_zero(const uint8_t *bytes, size_t size)
 	return !size || (!*bytes && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
-/* Enters the first packet at or after `offset`, if any. Says whether it passed over any data. */
-static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_data)
+/* Enters the first packet at or after `offset`, if any. */
+static bool find_packet(struct stream *stream, uint64_t offset)
 {
 	const uint32_t magic = MRT_PACKET_MAGIC;
 	struct mrt_packet packet;
@@ -188,18 +191,14 @@ static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_dat
 		const uint8_t *from = stream->window + (offset - stream->window_offset);
 		size_t size = stream->window_size - (offset - stream->window_offset);
 
-		if (size < sizeof(packet)) {
-			*passed_data |= !is_all_zero(from, size);
+		if (size < sizeof(packet))
 			return false;
-		}
 
 		size_t starts = size - sizeof(packet) + 1;
 		const uint8_t *found =
 			memmem(from, starts + sizeof(magic) - 1, &magic, sizeof(magic));
-		size_t passed = found ? (size_t)(found - from) : starts;
 
-		*passed_data |= !is_all_zero(from, passed);
-		offset += passed;
+		offset += found ? (size_t)(found - from) : starts;
 		if (!found)
 			continue;
 		memcpy(&packet, found, sizeof(packet));
@@ -207,10 +206,8 @@ static bool find_packet(struct stream *stream, uint64_t offset, bool *passed_dat
 			enter_packet(stream, offset, &packet);
 			return true;
 		}
-		*passed_data = true;
 		offset++;
 	}
-	*passed_data = true;
 	return false;
 }
 
@@ -221,7 +218,17 @@ static enum stream_step gap(struct stream *stream, const char *what, uint64_t of
 	g_free(stream->problem);
 	stream->problem =
 		what ? g_strdup_printf("%s: %s at byte %" PRIu64, path, what, offset) : NULL;
+	stream->may_resume = false;
 	return STREAM_GAP;
+}
+
+/* From `offset` up to the packet that has just been entered. */
+static enum stream_step gap_before_packet(struct stream *stream, const char *what, uint64_t offset)
+{
+	g_autofree char *extent = g_strdup_printf(
+		"%s could not be read: %s", mrt_size_word(stream->packet - offset).text, what);
+
+	return gap(stream, extent, offset);
 }
 
 /* Leaves a segment that has no more to give, unless it is the last: that one may yet grow. */
@@ -234,6 +241,7 @@ static enum stream_step leave_segment(struct stream *stream, int64_t next, const
 		gap(stream, problem, offset);
 	if (problem)
 		stream->reported = offset + 1;
+	stream->may_resume = next < 0;
 	drop_window(stream);
 	if (next >= 0)
 		enter_segment(stream, next);
@@ -250,6 +258,19 @@ static enum stream_step leave_unreadable_segment(struct stream *stream, int erro
 		return gap(stream, NULL, 0);
 	}
 	return leave_segment(stream, next, g_strerror(-error), stream->position);
+}
+
+/*
+ * Whether a complete packet had more than its header says. After a crash of the host, the block
+ * with the header may be older than the others.
+ */
+static bool has_lost_content(const struct stream *stream)
+{
+	uint64_t size = stream->packet_end - stream->content_end;
+	g_autofree uint8_t *padding = g_malloc(size);
+
+	return size && read_at(stream, stream->content_end, padding, size) == (ssize_t)size &&
+	       !is_all_zero(padding, size);
 }
 
 /* Moves on from a packet whose content has been read. STREAM_EVENT means: look again. */
@@ -286,8 +307,11 @@ static enum stream_step advance(struct stream *stream)
 		return STREAM_EVENT;
 	}
 	if (is_followed) {
+		uint64_t content_end = stream->content_end;
+		bool is_whole = !has_lost_content(stream);
+
 		enter_packet(stream, offset, &following);
-		return STREAM_EVENT;
+		return is_whole ? STREAM_EVENT : gap_before_packet(stream, "damaged", content_end);
 	}
 	if (!offset && following.magic == MRT_PACKET_MAGIC &&
 	    following.format > MRT_FORMAT_VERSION && following.format <= HIGHEST_FORMAT) {
@@ -295,7 +319,6 @@ static enum stream_step advance(struct stream *stream)
 		return leave_segment(stream, next, "a newer format", 0);
 	}
 
-	bool passed_data = false;
 	int error = load_window(stream, offset);
 
 	if (error)
@@ -303,11 +326,12 @@ static enum stream_step advance(struct stream *stream)
 
 	struct stream before = *stream;
 
-	if (!find_packet(stream, offset, &passed_data))
-		return leave_segment(stream, next, passed_data ? "damaged or cut off" : NULL,
+	/* The writer leaves nothing outside a packet, not even zeros. */
+	if (!find_packet(stream, offset))
+		return leave_segment(stream, next, before.window_size ? "damaged or cut off" : NULL,
 				     offset);
 	if (!read_packet(stream, offset, &following))
-		return gap(stream, "damaged", offset);
+		return gap_before_packet(stream, "damaged", offset);
 	/* The writer began that packet a moment ago, and may have added to this one first. */
 	stream->packet = before.packet;
 	stream->position = before.position;
@@ -319,6 +343,8 @@ static enum stream_step advance(struct stream *stream)
 static bool is_in_range(const struct mrt_event *event)
 {
 	switch (event->id) {
+	case MRT_EVENT_CHECKPOINT:
+		return event->checkpoint.format == MRT_FORMAT_VERSION;
 	case MRT_EVENT_BEGIN:
 		return event->begin.call < MRT_CALL_COUNT && event->begin.memory < MRT_MEMORY_COUNT;
 	case MRT_EVENT_END:
@@ -348,22 +374,80 @@ static bool is_in_range(const struct mrt_event *event)
 	}
 }
 
-/* Takes an event of at most `size` bytes, which the window has. */
-static inline bool take_within(struct stream *stream, struct mrt_event *event, size_t size)
+static inline bool decode(struct mrt_bytes *rest, struct mrt_event *event)
 {
-	struct mrt_bytes rest = { stream->bytes.at, stream->bytes.at + size };
+	return mrt_decode(rest, event) && is_in_range(event);
+}
 
-	if (!mrt_decode(&rest, event) || !is_in_range(event))
+/*
+ * Damage that starts inside an event leaves it plausible, but wrong: zeros turn a failure into a
+ * success. So an event counts only if the time of the one at `next` is neither earlier nor 0.
+ */
+static inline bool is_borne_out(const struct mrt_event *event, const uint8_t *next)
+{
+	uint64_t time;
+
+	memcpy(&time, next + 1, sizeof(time));
+	return event->header.time - 1 < time;
+}
+
+/* Whether the zeros that end a packet's last event go on where the next packet should start. */
+static bool runs_into_hole(const struct stream *stream)
+{
+	uint64_t offset = stream->packet_end;
+	uint32_t magic = MRT_PACKET_MAGIC;
+
+	if (stream->bytes.end[-1])
 		return false;
-	stream->position += (uint64_t)(rest.at - stream->bytes.at);
-	stream->bytes.at = rest.at;
-	return true;
+	if (window_holds(stream, offset, offset + sizeof(magic)))
+		memcpy(&magic, stream->window + (offset - stream->window_offset), sizeof(magic));
+	else
+		read_at(stream, offset, &magic, sizeof(magic));
+	return !magic;
+}
+
+static inline void pass_event(struct stream *stream, const uint8_t *end)
+{
+	stream->position += (uint64_t)(end - stream->bytes.at);
+	stream->bytes.at = end;
+}
+
+/* For the event that ends where `rest` starts. False also if the window has to move first. */
+static bool is_whole(const struct stream *stream, const struct mrt_event *event,
+		     struct mrt_bytes rest)
+{
+	uint64_t end = stream->position + (uint64_t)(rest.at - stream->bytes.at);
+
+	if (stream->memory)
+		return true;
+	if (rest.end - rest.at >= TIMED_SIZE)
+		return is_borne_out(event, rest.at);
+	return end == stream->content_end && event->header.time && !runs_into_hole(stream);
 }
 
 static bool take_event(struct stream *stream, struct mrt_event *event)
 {
-	return stream->bytes.at != stream->bytes.end &&
-	       take_within(stream, event, (size_t)(stream->bytes.end - stream->bytes.at));
+	struct mrt_bytes rest = stream->bytes;
+
+	if (rest.at == rest.end || !decode(&rest, event) || !is_whole(stream, event, rest))
+		return false;
+	pass_event(stream, rest.at);
+	return true;
+}
+
+/* Nothing marks where an event starts, so a bad one takes the rest of its packet with it. */
+static enum stream_step leave_packet(struct stream *stream, const char *problem)
+{
+	uint64_t from = stream->position;
+
+	stream->position = stream->content_end = stream->packet_end;
+	if (find_packet(stream, stream->packet_end))
+		return gap_before_packet(stream, problem, from);
+
+	g_autofree char *extent = g_strconcat("the rest could not be read: ", problem, NULL);
+
+	stream->reported = stream->packet_end + 1;
+	return gap(stream, extent, from);
 }
 
 /* Takes the event at `position`, with the window moved there if it has to be. */
@@ -382,11 +466,17 @@ static enum stream_step take_from_packet(struct stream *stream, struct mrt_event
 					    stream->window + end };
 	if (take_event(stream, event))
 		return STREAM_EVENT;
+
+	struct mrt_bytes rest = stream->bytes;
+
 	stream->bytes = (struct mrt_bytes){ 0 };
 	if (!window_holds(stream, position, needed))
 		return leave_segment(stream, next_segment(stream), "cut off", position);
-	stream->position = stream->content_end = stream->packet_end;
-	return gap(stream, "damaged, or an event of a newer mrtrace,", position);
+
+	bool is_unknown = *rest.at != MRT_EVENT_CHECKPOINT && !decode(&rest, event);
+
+	return leave_packet(stream,
+			    is_unknown ? "damaged, or an event of a newer mrtrace," : "damaged");
 }
 
 static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
@@ -425,9 +515,15 @@ static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
 __attribute__((flatten)) enum stream_step stream_next(struct stream *stream,
 						      struct mrt_event *event)
 {
-	/* With a constant size, the checks of each field fold away. */
 	if (stream->bytes.end - stream->bytes.at < LOOK_AHEAD)
 		return refill(stream, event);
 	__builtin_prefetch(stream->bytes.at + LOOK_AHEAD);
-	return take_within(stream, event, LOOK_AHEAD) ? STREAM_EVENT : refill(stream, event);
+
+	/* With a constant size, the checks of each field fold away. */
+	struct mrt_bytes rest = { stream->bytes.at, stream->bytes.at + LOOK_AHEAD - TIMED_SIZE };
+
+	if (!decode(&rest, event) || !is_borne_out(event, rest.at))
+		return refill(stream, event);
+	pass_event(stream, rest.at);
+	return STREAM_EVENT;
 }

@@ -56,6 +56,8 @@ void key_story_end(struct log *log, const struct job *job, const struct filter *
 	if (holders->len)
 		g_string_append_printf(log->out,
 				       "was still registered in %s when the trace ends.\n", label);
+	else if (!job_knows_live_regions(job))
+		log_append(log, "may be in the calls that could not be read.\n");
 	else if (has_steps)
 		log_append(log, "was no longer registered when the trace ends.\n");
 	else

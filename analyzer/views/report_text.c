@@ -31,10 +31,11 @@ static char *live_text(const struct job *job)
 				   ? "not released"
 			   : job->states[JOB_RUNNING] ? "live"
 						      : "live when the trace ends";
+	bool is_known = job_knows_live_regions(job);
 
 	if (!regions)
-		return g_strconcat("nothing ", when, NULL);
-	return g_strdup_printf("%s in %s %s",
+		return g_strdup_printf(is_known ? "nothing %s" : "what was %s is unknown", when);
+	return g_strdup_printf("%s%s in %s %s", is_known ? "" : "at least ",
 			       mrt_size_word(measure_of(MEASURE_LIVE_BYTES, &job->totals)).text,
 			       text_counted(regions, "region").text, when);
 }

@@ -147,8 +147,11 @@ static void restate_definitions(struct builder *builder)
 	struct mrt_bytes rest = { all->data, all->len ? all->data + all->len : all->data };
 	struct mrt_event event;
 
-	for (const uint8_t *at = rest.at; mrt_decode(&rest, &event); at = rest.at)
-		memcpy(reserve(builder, rest.at - at), at, rest.at - at);
+	for (const uint8_t *at = rest.at; mrt_decode(&rest, &event); at = rest.at) {
+		uint8_t *copy = memcpy(reserve(builder, rest.at - at), at, rest.at - at);
+
+		mrt_put_number(copy + 1, &builder->time);
+	}
 }
 
 static void emit_checkpoint(struct builder *builder)
@@ -285,11 +288,11 @@ void builder_begin(struct builder *builder, struct mrt_call *call)
 	void *region = NULL;
 
 	advance(builder, call->began);
-	emit_begin(builder, call, call->thread, false);
 	if (mrt_call_kind(call) == MRT_KIND_RELEASE &&
 	    g_hash_table_steal_extended(builder->regions, GSIZE_TO_POINTER(call->arguments.target),
 					NULL, &region))
 		mrt_call_inherit(call, region);
+	emit_begin(builder, call, call->thread, false);
 	g_hash_table_insert(builder->in_flight, call, region);
 	builder->calls++;
 }

@@ -104,8 +104,40 @@ test_reading_goes_on_after_damage() {
 	poke "$TRACE"/*/segment-000000 32768 'not a packet'
 	assert_report '.totals.calls | . > 1600 and . < 2000'
 	assert_status 0 "$MRTRACE" report "$TRACE"
-	assert_grep 'damaged at byte 32768' stdout
-	assert_grep '^Memory +about ' stdout
+	assert_grep '16 KiB could not be read: damaged at byte 32768' stdout
+	assert_grep '^Memory +at least ' stdout
+}
+
+# zero_block NUMBER
+zero_block() {
+	local files=("$TRACE"/*/segment-000000)
+	dd if=/dev/zero of="${files[0]}" bs=4096 seek="$1" count=1 conv=notrunc status=none
+}
+
+test_a_zeroed_block_gives_only_true_figures() {
+	standins verbs
+	unset STANDIN_LOG
+	traced client quiet alloc=host ibv_reg_mr repeat=2000 ibv_reg_mr ibv_dereg_mr end ibv_dereg_mr
+	zero_block 12
+	assert_report '[.totals.peak_bytes / 1048576, .totals.live, .peak_is_exact, (.problems | length)]' \
+		'[2,0,false,1]'
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep 'segment-000000: .* could not be read: damaged' stdout
+	assert_grep '^Memory +at least 2 MiB at the peak; what was left at exit is unknown' stdout
+	assert_status 0 "$MRTRACE" log --key 0x100 "$TRACE"
+	assert_grep 'may be in the calls that could not be read' stdout
+}
+
+test_zeros_after_the_last_packet_are_damage() {
+	make-trace "$TRACE" calls=10
+	truncate -s +4096 "$TRACE"/*/segment-000000
+	assert_report '[.totals.calls, (.problems | length)]' '[10,1]'
+}
+
+test_a_packet_header_that_is_older_than_its_events_is_damage() {
+	make-trace "$TRACE" calls=2000
+	poke "$TRACE"/*/segment-000000 $((32768 + 8)) '\x80\x00\x00\x00'
+	assert_report '.problems | map(test("damaged at byte 32784"))' '[true]'
 }
 
 test_other_files_are_no_obstacle() {

@@ -8,6 +8,7 @@
 
 #include "harness/unit.h"
 #include "model/load.h"
+#include "model/measure.h"
 #include "mrtrace/actions.h"
 #include "mrtrace/encoding.h"
 #include "traces/builder.h"
@@ -427,6 +428,121 @@ static void a_shorter_file_never_shows_more(void **state)
 	}
 }
 
+/*
+ * Zeroes one block, as a crash of the host may. False if it held too little to tell: without a
+ * checksum, zeros in the last bytes of a file's last event look like its own.
+ */
+static bool zero_a_block(const char *path)
+{
+	size_t block = (size_t)512 << random_below(&rng, 5);
+	g_autofree char *bytes = NULL;
+	size_t size;
+
+	assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+
+	size_t from = random_below(&rng, size) / block * block;
+	size_t to = MIN(from + block, size);
+	size_t used = to;
+
+	while (used > from && !bytes[used - 1])
+		used--;
+	if (used - from <= MRT_EVENT_HEADER_SIZE + sizeof(struct mrt_tally_event))
+		return false;
+	memset(bytes + from, 0, to - from);
+	assert_true(g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+					     0600, NULL));
+	return true;
+}
+
+static void assert_no_greater(const struct job_totals *part, const struct job_totals *whole)
+{
+	assert_in_range(part->calls, 0, whole->calls);
+	assert_in_range(part->probes, 0, whole->probes);
+	assert_in_range(part->longest_ns, 0, whole->longest_ns);
+	for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
+		assert_in_range(measure_of(id, part), 0, measure_of(id, whole));
+}
+
+/* The calls of a whole trace, by the time of their end, which no two share. */
+static void remember_call(void *calls, const struct job_call *call, const struct job_call *region)
+{
+	g_hash_table_insert(calls, GSIZE_TO_POINTER(call->call.ended),
+			    g_memdup2(&call->call, sizeof(call->call)));
+}
+
+static void recognise_call(void *calls, const struct job_call *call, const struct job_call *region)
+{
+	const struct mrt_call *real =
+		g_hash_table_lookup(calls, GSIZE_TO_POINTER(call->call.ended));
+
+	assert_non_null(real);
+	assert_int_equal(call->call.began, real->began);
+	assert_int_equal(call->call.end.error, real->end.error);
+	assert_int_equal(call->call.end.handle, real->end.handle);
+	if (region || mrt_call_kind(real) != MRT_KIND_RELEASE)
+		assert_int_equal(call->call.begin.length, real->begin.length);
+}
+
+static void assert_part_is_true(const struct job *part, const struct job *whole)
+{
+	assert_true(part->problem_count > 0);
+	assert_false(job_peak_is_exact(part));
+	assert_no_greater(&part->totals, &whole->totals);
+	assert_in_range(part->in_flight, 0, whole->in_flight);
+	assert_in_range(part->last_time, 0, whole->last_time);
+	for (guint i = 0; i < part->rules->len; i++)
+		assert_in_range(((struct job_rule *)part->rules->pdata[i])->matches, 0,
+				((struct job_rule *)whole->rules->pdata[0])->matches);
+	for (guint i = 0; i < part->processes->len; i++) {
+		const struct job_process *own = part->processes->pdata[i];
+		const struct job_process *real = whole->processes->pdata[own->info.rank];
+
+		assert_no_greater(&own->totals, &real->totals);
+		assert_int_equal(own->level.value, own->totals.live_bytes);
+		assert_int_equal(own->regions.length, own->totals.live);
+	}
+}
+
+static void zeroed_blocks_are_reported_and_invent_nothing(void **state)
+{
+	for (int round = 0; round < 2 * ROUNDS; round++) {
+		g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		struct world *world = world_new(round % 3 ? 4 * some_segment_size() : 0);
+
+		world_run(world, STEPS);
+		if (round % 3 == 1)
+			drop_oldest(world);
+
+		struct job *whole = open_job(world);
+
+		job_observe(whole,
+			    (struct job_observer){ .call = remember_call, .context = calls });
+		job_read(whole);
+		for (int hole = 0; hole < 4; hole++) {
+			const struct actor *actor =
+				&world->actors[random_below(&rng, world->count)];
+			uint64_t last = last_segment(actor);
+			g_autofree char *path =
+				segment_of(actor, last - random_below(&rng, MIN(last, 1) + 1));
+			struct job *part =
+				g_file_test(path, G_FILE_TEST_EXISTS) && zero_a_block(path)
+					? open_job(world)
+					: NULL;
+
+			if (!part)
+				continue;
+			job_observe(part, (struct job_observer){ .call = recognise_call,
+								 .context = calls,
+								 .needs_order = hole % 2 });
+			job_read(part);
+			assert_part_is_true(part, whole);
+			job_free(part);
+		}
+		job_free(whole);
+		world_free(world);
+	}
+}
+
 static void a_series_bounds_its_level(void **state)
 {
 	for (int round = 0; round < ROUNDS; round++) {
@@ -457,6 +573,7 @@ int main(void)
 		cmocka_unit_test(a_follower_that_falls_behind_catches_up),
 		cmocka_unit_test(the_next_checkpoint_makes_up_for_a_cut_segment),
 		cmocka_unit_test(a_shorter_file_never_shows_more),
+		cmocka_unit_test(zeroed_blocks_are_reported_and_invent_nothing),
 		cmocka_unit_test(a_series_bounds_its_level),
 	};
 
