@@ -4,6 +4,7 @@
 # shellcheck source=tests/causes/causes.bash
 source "$TESTS/causes/causes.bash"
 standins verbs cuda gdrapi
+steady_clock
 export MRTRACE_MAX_SIZE=1M STANDIN_LOG=
 
 # More than one segment of calls without a finding, and less than two.
@@ -133,15 +134,10 @@ test_what_is_not_known_is_said() {
 	assert_findings 'no-peermem error, fallback info'
 }
 
-# A job that a busy machine stalls does not grow steadily, so these cases wait for a run that does.
-leaks() {
-	record "$@"
-	jq -e 'any(.findings[]; .id == "leak")' report.json >/dev/null
-}
-
 test_leak() {
-	await leaks client quiet sleep=1s repeat=300 alloc=host:size=4K ibv_reg_mr repeat=8 "$PAIR" end \
+	record client quiet sleep=1s repeat=300 alloc=host:size=4K ibv_reg_mr repeat=8 "$PAIR" end \
 		sleep=2ms end
+	assert_findings 'leak warning'
 	assert_unchanged_by_drop
 	assert_calls 'map(select(.recalled).time_ns) | length > 200 and . == sort'
 }
@@ -153,7 +149,7 @@ test_a_pool_is_no_leak() {
 }
 
 test_a_leak_of_more_regions_than_a_checkpoint_holds() {
-	await leaks STANDIN_NIC=unchecked client quiet alloc=host:size=4K \
+	record STANDIN_NIC=unchecked client quiet alloc=host:size=4K \
 		repeat=200 repeat=300 ibv_reg_mr end sleep=5ms end
 	assert_json '.findings | map(select(.id == "leak").summary | test("to at least"))' '[true]'
 	assert_json '.notes | any(test("no room to list [0-9,]+ live regions"))' true
