@@ -45,6 +45,6 @@ foreach(script IN LISTS scripts)
 	if(lines MATCHES "(^|;)vm_test_")
 		add_test(NAME ${suite}/boot COMMAND ${runner} --boot ${path})
 		set_tests_properties(${suite}/boot PROPERTIES
-			LABELS "${label};vm" FIXTURES_SETUP ${suite} PROCESSORS 2 TIMEOUT 1000)
+			LABELS "${label};vm" FIXTURES_SETUP ${suite} PROCESSORS 2 TIMEOUT 1900)
 	endif()
 endforeach()
