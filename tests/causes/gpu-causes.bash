@@ -9,8 +9,8 @@ no_peermem() {
 	assert_report '.findings[0].policy' dmabuf:mem=cuda
 	explains unmapped-range 'past its GPU allocation of 1 MiB, and nvidia-peermem is not loaded either' \
 		MRTRACE_POLICY=dmabuf client alloc=cuda ibv_reg_mr:length=64M
-	mrtrace log "$TRACE" >log
-	assert_grep 'dmabuf failed.* after CUDA_ERROR_INVALID_VALUE' log
+	mrtrace log "$TRACE" >lines
+	assert_grep 'dmabuf failed.* after CUDA_ERROR_INVALID_VALUE' lines
 	explains unmapped-range 'EFAULT: (nothing is mapped|.* as after cudaFree)' \
 		client device=0 alloc=cuda free ibv_reg_mr
 	with_peermem
