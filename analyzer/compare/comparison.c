@@ -2,15 +2,58 @@
 #include "compare/comparison.h"
 
 #include "mrtrace/text.h"
+#include "util/compare.h"
+
+static bool differ(enum measure_id id, double a, double b)
+{
+	return measure_differs(id, a, b, measures[id].unit == MEASURE_IN_NS ? 2 : 1.25);
+}
+
+static double per_process(const struct comparison *comparison, int side, double sum)
+{
+	return sum / MAX(comparison->sides[side].job->processes->len, 1);
+}
 
 bool comparison_moved(const struct comparison *comparison, enum measure_id id, uint64_t a,
 		      uint64_t b)
 {
-	double factor = measures[id].unit == MEASURE_IN_NS ? 2 : 1.25;
+	return differ(id, per_process(comparison, SIDE_A, (double)a),
+		      per_process(comparison, SIDE_B, (double)b));
+}
 
-	return measure_differs(
-		id, (double)a / MAX(comparison->sides[SIDE_A].job->processes->len, 1),
-		(double)b / MAX(comparison->sides[SIDE_B].job->processes->len, 1), factor);
+/*
+ * A job's own totals can be set against those of a job of its size. Its peak is no sum, though,
+ * and may be inexact where each process's is known.
+ */
+static bool is_told_per_process(const struct comparison *comparison, enum measure_id id)
+{
+	const struct job *a = comparison->sides[SIDE_A].job;
+	const struct job *b = comparison->sides[SIDE_B].job;
+
+	return a->processes->len != b->processes->len ||
+	       (id == MEASURE_PEAK_BYTES && !(job_peak_is_exact(a) && job_peak_is_exact(b)));
+}
+
+/* The figure of one process by which a total is judged. */
+static double mean_of(const struct comparison *comparison, int side, enum measure_id id)
+{
+	const struct job *job = comparison->sides[side].job;
+	double sum = 0;
+
+	if (!is_told_per_process(comparison, id))
+		return per_process(comparison, side, (double)measure_of(id, &job->totals));
+	for (guint i = 0; i < job->processes->len; i++)
+		sum += (double)measure_of(
+			id, &((struct job_process *)job->processes->pdata[i])->totals);
+	return per_process(comparison, side, sum);
+}
+
+int comparison_trend(const struct comparison *comparison, enum measure_id id)
+{
+	double a = mean_of(comparison, SIDE_A, id);
+	double b = mean_of(comparison, SIDE_B, id);
+
+	return differ(id, a, b) ? COMPARE(b, a) : 0;
 }
 
 struct text_word comparison_ratio(uint64_t a, uint64_t b)
@@ -90,26 +133,50 @@ static void compare_findings(struct comparison *comparison, int side, enum mrt_s
 	}
 }
 
+static struct text_word told_text(const struct comparison *comparison, int side, enum measure_id id)
+{
+	if (!is_told_per_process(comparison, id))
+		return measure_text(id, measure_of(id, &comparison->sides[side].job->totals));
+
+	double mean = mean_of(comparison, side, id);
+	struct text_word word = measure_text(id, (uint64_t)MIN(mean + 0.5, 1e19));
+
+	if (measures[id].unit == MEASURE_IN_NUMBER && mean < 100)
+		g_snprintf(word.text, sizeof(word.text), "%.3g", mean);
+	return word;
+}
+
 static void say_totals(struct comparison *comparison)
 {
-	static const enum measure_id told[] = { MEASURE_FAILURES, MEASURE_REGISTRATIONS,
-						MEASURE_REGISTER_NS, MEASURE_PEAK_BYTES,
-						MEASURE_LIVE_BYTES };
+	/* Every measure, the weightiest first. One goes unsaid if its `lead` went the same way. */
+	static const struct {
+		enum measure_id id, lead;
+	} told[] = {
+		{ MEASURE_FAILURES, MEASURE_FAILURES },
+		{ MEASURE_REGISTRATIONS, MEASURE_REGISTRATIONS },
+		{ MEASURE_REGISTER_NS, MEASURE_REGISTER_NS },
+		{ MEASURE_PEAK_BYTES, MEASURE_PEAK_BYTES },
+		{ MEASURE_LIVE_BYTES, MEASURE_LIVE_BYTES },
+		{ MEASURE_BYTES, MEASURE_BYTES },
+		{ MEASURE_LIVE, MEASURE_LIVE_BYTES },
+		{ MEASURE_DEREGISTRATIONS, MEASURE_REGISTRATIONS },
+		{ MEASURE_RELEASE_NS, MEASURE_REGISTER_NS },
+	};
 	const struct job *a = comparison->sides[SIDE_A].job;
 	const struct job *b = comparison->sides[SIDE_B].job;
 
+	_Static_assert(G_N_ELEMENTS(told) == MEASURE_COUNT, "silence means similar totals");
 	for (size_t i = 0; i < G_N_ELEMENTS(told); i++) {
-		enum measure_id id = told[i];
-		uint64_t before = measure_of(id, &a->totals);
-		uint64_t after = measure_of(id, &b->totals);
+		enum measure_id id = told[i].id;
+		int trend = comparison_trend(comparison, id);
 
-		if (id == MEASURE_PEAK_BYTES && !(job_peak_is_exact(a) && job_peak_is_exact(b)))
-			continue;
-		if (before != after && comparison_moved(comparison, id, before, after))
-			SAY(comparison, "%c%s %s from %s to %s.",
+		if (trend &&
+		    (id == told[i].lead || trend != comparison_trend(comparison, told[i].lead)))
+			SAY(comparison, "%c%s %s from %s to %s%s.",
 			    g_ascii_toupper(*measures[id].title), measures[id].title + 1,
-			    after > before ? "rose" : "fell", measure_text(id, before).text,
-			    measure_text(id, after).text);
+			    trend > 0 ? "rose" : "fell", told_text(comparison, SIDE_A, id).text,
+			    told_text(comparison, SIDE_B, id).text,
+			    is_told_per_process(comparison, id) ? " per process" : "");
 	}
 	if (a->processes->len != b->processes->len)
 		SAY(comparison, "A has %s, B %s; totals are judged per process.",

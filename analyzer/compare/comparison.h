@@ -49,6 +49,8 @@ void comparison_free(struct comparison *comparison);
 /* Whether a measure moved by more than runs differ anyway, given each job's number of processes. */
 bool comparison_moved(const struct comparison *comparison, enum measure_id id, uint64_t a,
 		      uint64_t b);
+/* 1 if one of the jobs' totals rose by that much from A to B, -1 if it fell, or else 0. */
+int comparison_trend(const struct comparison *comparison, enum measure_id id);
 /* "+12%", "-100%", "x40", "new", or "" if they are equal. */
 struct text_word comparison_ratio(uint64_t a, uint64_t b);
 

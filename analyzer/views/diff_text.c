@@ -71,19 +71,32 @@ static void print_environment(FILE *out, const struct comparison *comparison, bo
 	print_rest(out, facts, all);
 }
 
+/* What goes before a total that is not exact. */
+static const char *qualifier_of(const struct job *job, enum measure_id id)
+{
+	return id == MEASURE_PEAK_BYTES ? job_peak_qualifier(job) : "";
+}
+
 static void print_totals(FILE *out, const struct comparison *comparison)
 {
 	struct libscols_table *table = table_new(out, "TOTAL", ">A", ">B", ">CHANGE", NULL);
+	const struct job *job_a = comparison->sides[SIDE_A].job;
+	const struct job *job_b = comparison->sides[SIDE_B].job;
 
 	for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
-		uint64_t a = measure_of(id, &comparison->sides[SIDE_A].job->totals);
-		uint64_t b = measure_of(id, &comparison->sides[SIDE_B].job->totals);
+		uint64_t a = measure_of(id, &job_a->totals);
+		uint64_t b = measure_of(id, &job_b->totals);
+		bool is_exact = !*qualifier_of(job_a, id) && !*qualifier_of(job_b, id);
+		g_autofree char *before =
+			g_strconcat(qualifier_of(job_a, id), measure_text(id, a).text, NULL);
+		g_autofree char *after =
+			g_strconcat(qualifier_of(job_b, id), measure_text(id, b).text, NULL);
 
 		if (a || b)
 			table_add(table,
-				  comparison_moved(comparison, id, a, b) ? STYLE_BOLD : STYLE_PLAIN,
-				  measures[id].title, measure_text(id, a).text,
-				  measure_text(id, b).text, comparison_ratio(a, b).text);
+				  comparison_trend(comparison, id) ? STYLE_BOLD : STYLE_PLAIN,
+				  measures[id].title, before, after,
+				  is_exact ? comparison_ratio(a, b).text : "");
 	}
 	fputc('\n', out);
 	table_print(table);

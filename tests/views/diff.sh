@@ -48,6 +48,50 @@ test_a_larger_job_is_judged_per_process() {
 	assert_eq "$(changes .changes a b)" '["A has 2 processes, B 16; totals are judged per process."]'
 }
 
+# ranks DIRECTORY COUNT STEP...: one after another, so that the job's peak is that of one.
+ranks() {
+	local rank
+	for ((rank = 0; rank < $2; rank++)); do
+		TRACE=$1 traced MRTRACE_RUN_ID="$1" RANK=$rank WORLD_SIZE="$2" client "${@:3}"
+	done
+}
+
+test_changes_between_jobs_of_two_sizes_are_those_of_a_process() {
+	local size
+	standins verbs
+	steady_clock
+	ranks a 2 alloc=host:size=8M ibv_reg_mr ibv_dereg_mr
+	for size in 4 2; do
+		ranks "b$size" 8 alloc=host:size=${size}M ibv_reg_mr ibv_dereg_mr
+		assert_eq "$("$MRTRACE" diff --format json a "b$size" | jq -r '.changes[]')" \
+			"Bytes at the peak fell from 8 MiB to $size MiB per process.
+Bytes registered fell from 8 MiB to $size MiB per process.
+A has 2 processes, B 8; totals are judged per process."
+	done
+	ranks same 8 alloc=host:size=8M ibv_reg_mr ibv_dereg_mr
+	assert_eq "$(changes '.changes | length' a same)" 1
+}
+
+test_totals_are_called_similar_only_if_all_are() {
+	local large=(alloc=host:size=8M ibv_reg_mr ibv_dereg_mr)
+	standins verbs
+	steady_clock
+	ranks a 1 "${large[@]}" alloc=host:size=4K repeat=4 ibv_reg_mr ibv_dereg_mr end
+	ranks b 1 repeat=5 "${large[@]}" end
+	assert_eq "$(changes .changes a b)" '["Bytes registered rose from 8.02 MiB to 40 MiB."]'
+	ranks left 1 "${large[@]}" alloc=host:size=4K repeat=6 ibv_reg_mr end
+	assert_eq "$(changes .changes a left)" '["Regions not released rose from 0 to 6."]'
+}
+
+test_an_inexact_peak_gives_way_to_that_of_a_process() {
+	make-trace a ranks=2 calls=400 live=100 segment=4000
+	make-trace b ranks=2 calls=400 live=200 segment=4000
+	rm b/*/segment-000000
+	assert_eq "$(changes '.changes | map(test("^Bytes at the peak rose .* per process")) | any' a b)" true
+	assert_status 0 "$MRTRACE" diff a b
+	assert_grep '^bytes at the peak .* at least [0-9.]+ .iB *$' stdout
+}
+
 test_a_good_and_a_bad_host() {
 	make-trace trace ranks=16 calls=20 failing=9
 	first_screen trace --host node0 --host ' NODE1 '
