@@ -173,11 +173,6 @@ static void enter_packet(struct stream *stream, uint64_t offset, const struct mr
 	stream->packet_end = offset + packet->packet_bits / 8;
 }
 
-static bool is_all_zero(const uint8_t *bytes, size_t size)
-{
-	return !size || (!*bytes && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 /* Enters the first packet at or after `offset`, if any. */
 static bool find_packet(struct stream *stream, uint64_t offset)
 {
@@ -267,10 +262,11 @@ static enum stream_step leave_unreadable_segment(struct stream *stream, int erro
 static bool has_lost_content(const struct stream *stream)
 {
 	uint64_t size = stream->packet_end - stream->content_end;
-	g_autofree uint8_t *padding = g_malloc(size);
+	/* With a zero after them, bytes that all equal the next are zeros. */
+	g_autofree uint8_t *padding = g_malloc0(size + 1);
 
-	return size && read_at(stream, stream->content_end, padding, size) == (ssize_t)size &&
-	       !is_all_zero(padding, size);
+	return read_at(stream, stream->content_end, padding, size) > 0 &&
+	       memcmp(padding, padding + 1, size) != 0;
 }
 
 /* Moves on from a packet whose content has been read. STREAM_EVENT means: look again. */
@@ -308,7 +304,7 @@ static enum stream_step advance(struct stream *stream)
 	}
 	if (is_followed) {
 		uint64_t content_end = stream->content_end;
-		bool is_whole = !has_lost_content(stream);
+		bool is_whole = content_end == offset || !has_lost_content(stream);
 
 		enter_packet(stream, offset, &following);
 		return is_whole ? STREAM_EVENT : gap_before_packet(stream, "damaged", content_end);
