@@ -5,23 +5,41 @@
 #include "symbols/archive.h"
 #include "util/text.h"
 
-/* Leaves the ids of the input's other runs in `others`, if that is not NULL. */
+static bool archive_job(struct job *job, const char *directory, GError **error)
+{
+	struct archive_counts counts = { 0 };
+
+	job_read(job);
+	if (!archive_write(job, directory, &counts, error))
+		return false;
+	printf("run %s: of %s, stored %s with a name and %s with a line\n", job->run,
+	       text_counted(counts.frames, "frame").text, text_count(counts.named).text,
+	       text_count(counts.with_lines).text);
+	return true;
+}
+
+/* With all its launches. Leaves the input's other run ids in `others`, if that is not NULL. */
 static int archive_run(const struct job_input *input, GPtrArray *others)
 {
 	g_autoptr(GError) error = NULL;
 	struct job *job = job_open(input, &error);
-	struct archive_counts counts = { 0 };
+	guint cursor = 0;
 
 	if (!job)
 		return command_fail(error);
-	job_read(job);
-	if (archive_write(job, input->directories[0], &counts, &error))
-		printf("run %s: of %s, stored %s with a name and %s with a line\n", job->run,
-		       text_counted(counts.frames, "frame").text, text_count(counts.named).text,
-		       text_count(counts.with_lines).text);
-	for (guint i = 0; others && i < job->other_runs->len; i++)
-		g_ptr_array_add(others,
-				g_strdup(g_array_index(job->other_runs, struct job_run, i).id));
+	archive_job(job, input->directories[0], &error);
+	for (struct job *other; !error && (other = job_open_other_launch(job, &cursor));) {
+		archive_job(other, input->directories[0], &error);
+		job_free(other);
+	}
+	for (guint i = 0; others && i < job->other_runs->len; i++) {
+		const struct job_run *run = &g_array_index(job->other_runs, struct job_run, i);
+		const char *id = run->shared_id ?: run->id;
+
+		if (id != job->run_id &&
+		    !g_ptr_array_find_with_equal_func(others, id, g_str_equal, NULL))
+			g_ptr_array_add(others, g_strdup(id));
+	}
 	job_free(job);
 	return error ? command_fail(error) : STATUS_DONE;
 }

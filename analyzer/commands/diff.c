@@ -45,17 +45,14 @@ static bool load(struct compared_job *loaded, char **operands, int side, GError 
 	if (!job)
 		return false;
 
-	struct findings *findings = findings_watch(job);
+	GPtrArray *findings = findings_read(job);
 	g_autoptr(GString) source = g_string_new(input.directories[0]);
 
-	job_read(job);
 	if (input.run || job->other_runs->len)
 		g_string_append_printf(source, ", %srun %s", input.run ? "" : "newest ", job->run);
 	if (input.host)
 		g_string_append_printf(source, ", host %s", input.host);
-	*loaded = (struct compared_job){ text_printable(source->str), job,
-					 findings_collect(findings) };
-	findings_free(findings);
+	*loaded = (struct compared_job){ text_printable(source->str), job, findings };
 	return true;
 }
 

@@ -80,19 +80,37 @@ static bool read_gate(struct gate *gate)
 	return true;
 }
 
-static int check_gate(const struct gate *gate, const GPtrArray *findings)
+static int check_gate(const struct gate *gate, const struct job *job, const GPtrArray *findings)
 {
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
 
 		if (finding->severity >= gate->severity || gate->causes[finding->cause]) {
-			fprintf(stderr, "%s: --fail-on: found %s (%s)\n", g_get_prgname(),
+			fprintf(stderr, "%s: --fail-on: found %s (%s)%s%s\n", g_get_prgname(),
 				mrt_causes[finding->cause].name,
-				mrt_severity_names[finding->severity]);
+				mrt_severity_names[finding->severity],
+				job->launch ? " in run " : "", job->launch ? job->run : "");
 			return STATUS_CHECK_FAILED;
 		}
 	}
 	return STATUS_DONE;
+}
+
+/* A job that failed and then was launched again has failed all the same. */
+static int check_other_launches(const struct gate *gate, struct job *job)
+{
+	int status = STATUS_DONE;
+	guint cursor = 0;
+
+	for (struct job *other;
+	     status == STATUS_DONE && (other = job_open_other_launch(job, &cursor));) {
+		GPtrArray *findings = findings_read(other);
+
+		status = check_gate(gate, other, findings);
+		g_ptr_array_unref(findings);
+		job_free(other);
+	}
+	return status;
 }
 
 static int run(char **operands)
@@ -123,8 +141,10 @@ static int run(char **operands)
 	format->write(&report);
 	fflush(stdout);
 
-	int status = check_gate(&gate, report.findings);
+	int status = check_gate(&gate, report.job, report.findings);
 
+	if (gates && status == STATUS_DONE)
+		status = check_other_launches(&gate, report.job);
 	g_ptr_array_unref(report.findings);
 	findings_free(watch);
 	job_free(report.job);

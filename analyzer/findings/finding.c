@@ -1,5 +1,7 @@
 /* Runs the detectors, merges what they find across processes, and puts the worst first. */
 #include "findings/detector.h"
+#include "model/load.h"
+#include "util/compare.h"
 
 #include "util/compare.h"
 
@@ -247,4 +249,16 @@ void findings_free(struct findings *findings)
 		if (detectors[i]->free)
 			detectors[i]->free(findings->states[i]);
 	g_free(findings);
+}
+
+GPtrArray *findings_read(struct job *job)
+{
+	struct findings *watch = findings_watch(job);
+
+	job_read(job);
+
+	GPtrArray *found = findings_collect(watch);
+
+	findings_free(watch);
+	return found;
 }

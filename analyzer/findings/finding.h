@@ -28,5 +28,7 @@ struct findings *findings_watch(struct job *job);
 /* The struct finding of the job as read so far, worst first. The array owns them; unref it. */
 GPtrArray *findings_collect(struct findings *findings);
 void findings_free(struct findings *findings);
+/* All of these in one, with job_read, for a job that is read once and has no other use for them. */
+GPtrArray *findings_read(struct job *job);
 
 #endif

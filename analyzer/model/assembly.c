@@ -1,8 +1,8 @@
 /* Puts the events of each thread together into calls, and restarts from checkpoints. */
 #include "model/assembly.h"
 
+#include "model/candidate.h"
 #include "model/loader.h"
-#include "model/restart.h"
 #include "mrtrace/policy.h"
 #include "util/compare.h"
 
@@ -135,16 +135,11 @@ static void pause_reading(struct job_process *process)
 		return;
 	restore_levels(process);
 	finish_restart(process);
-	if (process->assembly->has_exited) {
+	/* No trace says when a process was killed, but it was gone when it was replaced. */
+	if (process->assembly->has_exited)
 		ledger_leave_job(process, process->last_time);
-		return;
-	}
-
-	/* No trace says when a process was killed, but it was gone when its rank started again. */
-	const struct job_process *restart = restart_of(process);
-
-	if (restart)
-		ledger_leave_job(process, restart->info.started);
+	else if (process->assembly->candidate->replaced_at)
+		ledger_leave_job(process, process->assembly->candidate->replaced_at);
 }
 
 void assembly_clear(struct job_process *process)

@@ -21,9 +21,9 @@ struct assembly {
 	struct mrt_event next; /* read, and waiting for its turn among the processes */
 	bool is_alive;	       /* on this host, just before the current read */
 	bool has_exited;
-	bool has_stopped;		      /* and no checkpoint has taken up the count */
-	bool is_read_out;		      /* in the current read */
-	const struct job_process *next_start; /* of its rank, other than by fork; or NULL */
+	bool has_stopped; /* and no checkpoint has taken up the count */
+	bool is_read_out; /* in the current read */
+	const struct candidate *candidate;
 
 	/* process.c: what the numbers in events stand for */
 	const char *devices[MRT_MAX_DEVICES + 1];
@@ -106,8 +106,6 @@ struct job_usage *ledger_usage_in(GPtrArray *usages, const char *device, enum mr
 
 /* summary.c: works out every figure that is not kept up while reading. */
 void summary_update(struct job *job);
-/* For g_ptr_array_sort: by rank, then by start. */
-int summary_compare_processes(const void *a, const void *b);
 void summary_free_group(void *data);
 void summary_free_failure(void *failure);
 

@@ -134,13 +134,32 @@ static const char *choose_run(const struct loader *loader, const GArray *runs)
 			g_hash_table_add(eligible, (void *)candidate->run);
 	}
 	for (guint i = 0; i < runs->len; i++) {
-		const char *id = g_array_index(runs, struct job_run, i).id;
+		const struct job_run *run = &g_array_index(runs, struct job_run, i);
 
-		if (loader->wanted_run ? g_str_equal(id, loader->wanted_run)
-				       : g_hash_table_contains(eligible, id))
-			return id;
+		if (loader->wanted_run ? g_str_equal(run->id, loader->wanted_run) ||
+						 !g_strcmp0(run->shared_id, loader->wanted_run)
+				       : g_hash_table_contains(eligible, run->id))
+			return run->id;
 	}
 	return "";
+}
+
+static void adopt(struct job *job, struct candidate *candidate)
+{
+	candidate->process = process_new(job, candidate->stream);
+	candidate->process->info = candidate->info;
+	candidate->process->assembly->candidate = candidate;
+	memcpy(candidate->process->properties, candidate->properties,
+	       sizeof(candidate->properties));
+	job->loader->anchor = job->loader->anchor ?: candidate;
+}
+
+static void name_job(struct job *job)
+{
+	const struct candidate *anchor = job->loader->anchor;
+
+	job->launch = anchor ? anchor->launch : 0;
+	job->run_id = job->launch ? anchor->properties[MRT_PROPERTY_RUN] : job->run;
 }
 
 static void adopt_run(struct job *job)
@@ -157,16 +176,35 @@ static void adopt_run(struct job *job)
 	for (guint i = 0; i < loader->candidates->len; i++) {
 		struct candidate *candidate = loader->candidates->pdata[i];
 
-		if (candidate->process || candidate->run != job->run ||
-		    !is_on_wanted_host(loader, candidate))
-			continue;
-		candidate->process = process_new(job, candidate->stream);
-		candidate->process->info = candidate->info;
-		candidate->process->info.rank = MAX(candidate->info.rank, MRT_NO_RANK);
-		memcpy(candidate->process->properties, candidate->properties,
-		       sizeof(candidate->properties));
-		loader->anchor = loader->anchor ?: candidate;
+		if (!candidate->process && candidate->run == job->run &&
+		    is_on_wanted_host(loader, candidate))
+			adopt(job, candidate);
 	}
+	name_job(job);
+}
+
+void discover_hand_over(struct job *job, const char *run, struct job *heir)
+{
+	heir->run = job_intern(heir, run);
+	heir->discarded_events = job->discarded_events;
+	stack_table_share_archives(heir->stacks, job->stacks);
+	for (guint i = 0; i < job->loader->candidates->len; i++) {
+		struct candidate *given = job->loader->candidates->pdata[i];
+		struct candidate *own = given->run == run && given->stream && !given->process
+						? candidate_new(heir, given->stream, false)
+						: NULL;
+
+		if (!own)
+			continue;
+		given->stream = NULL;
+		own->run = heir->run;
+		own->launch = given->launch;
+		own->replaced_at = given->replaced_at;
+		own->is_kin_of_rank = given->is_kin_of_rank;
+		g_ptr_array_add(heir->loader->candidates, own);
+		adopt(heir, own);
+	}
+	name_job(heir);
 }
 
 bool discover_processes(struct job *job, GError **error)

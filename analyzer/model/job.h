@@ -144,7 +144,10 @@ struct job_group {
 };
 
 struct job_run {
-	const char *id; /* the run id, or HOST-PID of the first process if there is none */
+	/* The run id; ID@N for the Nth launch under one; HOST-PID of the first process without any.
+	 */
+	const char *id;
+	const char *shared_id; /* the ID of ID@N, or NULL */
 	const char *command;
 	uint64_t started;
 	unsigned int processes;
@@ -152,6 +155,8 @@ struct job_run {
 
 struct job {
 	const char *run;      /* the id of the run that was read; "" while there is no process */
+	unsigned int launch;  /* its N if that is ID@N, or 0 */
+	const char *run_id;   /* the same without any @N */
 	GArray *other_runs;   /* struct job_run in the same input, newest first */
 	uint64_t started;     /* the first process */
 	uint64_t last_time;   /* of the last event */

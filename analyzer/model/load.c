@@ -2,7 +2,6 @@
 #include "model/assembly.h"
 #include "model/liveness.h"
 #include "model/loader.h"
-#include "model/restart.h"
 #include "model/runs.h"
 #include "util/terminal.h"
 #include "util/text.h"
@@ -38,7 +37,7 @@ static struct job *job_new(const struct job_input *input)
 {
 	struct job *job = g_new0(struct job, 1);
 
-	job->run = "";
+	job->run = job->run_id = "";
 	job->other_runs = g_array_new(FALSE, FALSE, sizeof(struct job_run));
 	job->processes = g_ptr_array_new_with_free_func(free_process);
 	job->missing_ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
@@ -100,6 +99,26 @@ struct job *job_open(const struct job_input *input, GError **error)
 		discover_explain_absence(job, error);
 	}
 	job_free(job);
+	return NULL;
+}
+
+struct job *job_open_other_launch(struct job *job, guint *cursor)
+{
+	while (g_strcmp0(job->loader->wanted_run, job->run) != 0 &&
+	       *cursor < job->other_runs->len) {
+		const struct job_run *run =
+			&g_array_index(job->other_runs, struct job_run, (*cursor)++);
+
+		if (run->shared_id != job->run_id)
+			continue;
+
+		struct job *other = job_new(&(struct job_input){ .sysroot = job->stacks->sysroot });
+
+		discover_hand_over(job, run->id, other);
+		if (other->processes->len)
+			return other;
+		job_free(other);
+	}
 	return NULL;
 }
 
@@ -212,7 +231,6 @@ void job_read(struct job *job)
 		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,
 						STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
 	}
-	restart_link(job);
 	read_in_order(job);
 	for (guint i = 0; i < job->processes->len; i++) {
 		struct job_process *process = job->processes->pdata[i];

@@ -6,7 +6,7 @@
 
 struct job_input {
 	char **directories; /* trace directories or LTTng sessions; none means ./mrtrace-* */
-	char *run;	    /* or NULL for the newest */
+	char *run;	    /* or NULL for the newest; an id that launches share means its newest */
 	char *host;	    /* or NULL for the processes of all */
 	char *sysroot;	    /* or NULL */
 	bool follow;	    /* traces may be yet to come, so finding none is no error */
@@ -26,6 +26,13 @@ extern const char job_usual_reasons[];
 
 /* Finds the processes and picks the run, but reads no call yet. Copies what it needs of `input`. */
 struct job *job_open(const struct job_input *input, GError **error);
+
+/*
+ * Opens the next of the other launches under the job's run id, newest first; NULL after the last,
+ * or if one launch was asked for. `cursor` starts at 0. The job can no longer be followed after
+ * this.
+ */
+struct job *job_open_other_launch(struct job *job, guint *cursor);
 
 /*
  * Reads all that has been written since the last time, new processes too, and brings every figure

@@ -20,6 +20,8 @@ struct loader {
 
 /* Looks for processes that are new, and makes those of the chosen run the job's. */
 bool discover_processes(struct job *job, GError **error);
+/* Makes the processes of one of the other runs of `job` those of `heir`, without a new search. */
+void discover_hand_over(struct job *job, const char *run, struct job *heir);
 /* Says why the job has no process. */
 void discover_explain_absence(const struct job *job, GError **error);
 

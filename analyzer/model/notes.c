@@ -2,8 +2,9 @@
 
 #include <stdio.h>
 
+#include "model/assembly.h"
+#include "model/candidate.h"
 #include "model/measure.h"
-#include "model/restart.h"
 #include "mrtrace/text.h"
 #include "util/text.h"
 
@@ -94,26 +95,29 @@ const char *job_unmatched_text(const struct job *job)
 
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
-static void note_restarts(const struct job *job, GPtrArray *notes)
+static void note_shared_ranks(const struct job *job, GPtrArray *notes)
 {
 	g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int32_t));
 	int32_t last = MRT_NO_RANK;
+	unsigned int holders = 0;
 
-	for (guint i = 1; i < job->processes->len; i++) {
+	for (guint i = 0; i < job->processes->len; i++) {
 		const struct job_process *process = job->processes->pdata[i];
 
-		if (process->info.rank != last &&
-		    restart_replaces(process, job->processes->pdata[i - 1])) {
-			last = process->info.rank;
+		if (process->info.rank == MRT_NO_RANK || process->info.traits & MRT_TRAIT_FORKED ||
+		    process->assembly->candidate->is_kin_of_rank)
+			continue;
+		holders = process->info.rank == last ? holders + 1 : 1;
+		last = process->info.rank;
+		if (holders == 2)
 			g_array_append_val(ranks, last);
-		}
 	}
 
 	g_autofree char *text = job_ranks_text(ranks);
 
 	if (ranks->len)
 		NOTE(notes,
-		     "%s %s started more than once under this run id, as in a restart. Figures and findings cover all starts.",
+		     "%s %s had more than one process, and the trace does not show one launch ending before another began. Figures and findings cover them all.",
 		     ranks->len == 1 ? "Rank" : "Ranks", text);
 }
 
@@ -138,7 +142,7 @@ static void note_processes(const struct job *job, GPtrArray *notes)
 		if (processes->len)
 			NOTE(notes, "%s: %s.", label, job_state_titles[state]);
 	}
-	note_restarts(job, notes);
+	note_shared_ranks(job, notes);
 	if (job->dry_run)
 		NOTE(notes, "This was a dry run%s.",
 		     job->rules->len ? ": the policy changed nothing"
@@ -152,8 +156,13 @@ static void note_other_runs(const struct job *job, GPtrArray *notes)
 	for (guint i = 0; i < MIN(job->other_runs->len, MOST_RUNS_NAMED); i++)
 		g_string_append_printf(ids, "%s%s", i ? ", " : "",
 				       g_array_index(job->other_runs, struct job_run, i).id);
-	NOTE(notes, "Only run %s is counted. The input holds %s, which --run picks: %s%s", job->run,
-	     text_counted(job->other_runs->len, "other run").text, ids->str,
+
+	g_autofree char *why =
+		job->launch ? g_strdup_printf(", as %s was launched more than once", job->run_id)
+			    : g_strdup("");
+
+	NOTE(notes, "Only run %s is counted%s. The input holds %s, which --run picks: %s%s",
+	     job->run, why, text_counted(job->other_runs->len, "other run").text, ids->str,
 	     job->other_runs->len > MOST_RUNS_NAMED ? ", ..." : "");
 }
 

@@ -105,6 +105,14 @@ struct stack_table *stack_table_new(struct job *job, const char *sysroot)
 	return table;
 }
 
+void stack_table_share_archives(struct stack_table *table, const struct stack_table *other)
+{
+	g_ptr_array_unref(table->archives);
+	g_ptr_array_unref(table->archived);
+	table->archives = g_ptr_array_ref(other->archives);
+	table->archived = g_ptr_array_ref(other->archived);
+}
+
 void stack_table_free(struct stack_table *table)
 {
 	g_hash_table_unref(table->sites);

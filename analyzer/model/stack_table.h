@@ -19,6 +19,8 @@ struct stack_table {
 
 struct stack_table *stack_table_new(struct job *job, const char *sysroot);
 void stack_table_free(struct stack_table *table);
+/* So that the jobs of one input read each archive once. */
+void stack_table_share_archives(struct stack_table *table, const struct stack_table *other);
 
 /* `loaded` is a time at which the file at `path` was that module. */
 struct job_module *stack_table_module(struct stack_table *table, const char *path,

@@ -8,7 +8,7 @@
 /* A greater job size is taken for damage. */
 enum { MOST_RANKS = 1 << 20 };
 
-int summary_compare_processes(const void *a, const void *b)
+static int compare_processes(const void *a, const void *b)
 {
 	const struct mrt_process_event *first = &(*(struct job_process *const *)a)->info;
 	const struct mrt_process_event *second = &(*(struct job_process *const *)b)->info;
@@ -296,7 +296,7 @@ void summary_update(struct job *job)
 	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
 
 	reset(job);
-	g_ptr_array_sort(job->processes, summary_compare_processes);
+	g_ptr_array_sort(job->processes, compare_processes);
 	for (guint i = 0; i < job->processes->len; i++) {
 		struct job_process *process = job->processes->pdata[i];
 

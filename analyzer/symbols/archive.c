@@ -12,12 +12,18 @@
 
 enum { ARCHIVE_FORMAT = 1, LARGEST_ARCHIVE = 256 << 20, LONGEST_RUN_NAME = 160 };
 
+/* The first launch under a run id may have been stored before there was a second. */
+static const char *stored_name(const struct job *job)
+{
+	return job->launch == 1 ? job->run_id : job->run;
+}
+
 /* Without a build id, a path stands for one file only within one run. */
 static char *key_of(const struct job_module *module)
 {
 	if (*module->build_id)
 		return g_strdup(module->build_id);
-	return g_strconcat(module->table->job->run, ":", module->path, NULL);
+	return g_strconcat(stored_name(module->table->job), ":", module->path, NULL);
 }
 
 static struct json_object *read_archive(const char *path)
@@ -110,7 +116,8 @@ bool archive_write(struct job *job, const char *directory, struct archive_counts
 		   GError **error)
 {
 	struct json_object *archive = json_object_new_object();
-	g_autofree char *run = g_strndup(job->run, LONGEST_RUN_NAME);
+	g_autofree char *run = g_strndup(job->run_id, LONGEST_RUN_NAME);
+	g_autofree char *launch = g_strdup_printf("@%u", job->launch);
 	GHashTableIter frames;
 
 	json_add_count(archive, "format", ARCHIVE_FORMAT);
@@ -123,8 +130,9 @@ bool archive_write(struct job *job, const char *directory, struct archive_counts
 			add_frame(modules, frame, counts);
 	mrt_make_file_name(run);
 
-	g_autofree char *path = g_strdup_printf(
-		"%s/" SEARCH_ARCHIVE_PREFIX "%s" SEARCH_ARCHIVE_SUFFIX, directory, run);
+	g_autofree char *path =
+		g_strdup_printf("%s/" SEARCH_ARCHIVE_PREFIX "%s%s" SEARCH_ARCHIVE_SUFFIX, directory,
+				run, job->launch > 1 ? launch : "");
 	const char *text = json_object_to_json_string_ext(archive, JSON_C_TO_STRING_NOSLASHESCAPE);
 	bool ok = g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
 					   error);

@@ -10,7 +10,7 @@
 
 #define LABEL "mrtrace: "
 
-enum { MOST_FINDINGS = 3 };
+enum { MOST_FINDINGS = 3, MOST_LAUNCHES = 3 };
 
 /* A word of a command line that can be pasted. For g_free. */
 static char *shell_word(const char *text)
@@ -36,6 +36,11 @@ static void print_next_step(const struct job *job, const char *directory)
 		has_others ? "--run " : "", has_others ? run : "", has_others ? " " : "", path);
 }
 
+static bool is_worth_a_word(const struct finding *finding)
+{
+	return finding->severity > MRT_SEVERITY_INFO || finding->cause == MRT_CAUSE_UNMATCHED_RULE;
+}
+
 static void print_summary(const struct job *job, const GPtrArray *findings)
 {
 	g_autofree char *extent = job_extent_text(job);
@@ -44,17 +49,16 @@ static void print_summary(const struct job *job, const GPtrArray *findings)
 	g_autoptr(GPtrArray) notes = job_notes(job, JOB_NOTES_ON_PROCESSES);
 	guint serious = 0;
 
-	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "traced %s: %s", extent, counts);
+	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "traced %s%s%s: %s", extent,
+			   job->launch ? " as run " : "", job->launch ? job->run : "", counts);
 	terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s The peak was %s%s.", paths,
 			   job_peak_qualifier(job), mrt_size_word(job->totals.peak_bytes).text);
 	for (guint i = 0; i < notes->len; i++)
 		terminal_paragraph(stderr, STYLE_BOLD, LABEL, "%s", (char *)notes->pdata[i]);
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
-		bool is_serious = finding->severity > MRT_SEVERITY_INFO;
 
-		if ((is_serious || finding->cause == MRT_CAUSE_UNMATCHED_RULE) &&
-		    ++serious <= MOST_FINDINGS)
+		if (is_worth_a_word(finding) && ++serious <= MOST_FINDINGS)
 			report_print_finding(stderr, finding, false);
 	}
 	if (serious > MOST_FINDINGS)
@@ -74,6 +78,54 @@ static void explain_absence(const char *directory, const GError *error)
 		fprintf(stderr, LABEL "%s\n", error->message);
 }
 
+/* Reads a launch and stores its names. Returns its findings, or NULL if `quiet`. */
+static GPtrArray *store(struct job *job, const char *directory, bool quiet)
+{
+	GPtrArray *findings = quiet ? NULL : findings_read(job);
+	g_autoptr(GError) error = NULL;
+
+	if (quiet)
+		job_read(job);
+	if (!archive_write(job, directory, &(struct archive_counts){ 0 }, &error) && !quiet)
+		fprintf(stderr, LABEL "function names were not stored: %s\n", error->message);
+	return findings;
+}
+
+static bool had_trouble(const struct job *job, const GPtrArray *findings)
+{
+	for (guint i = 0; i < findings->len; i++)
+		if (((const struct finding *)findings->pdata[i])->severity > MRT_SEVERITY_INFO)
+			return true;
+	return job->totals.failures || job->states[JOB_EXITED] < job->processes->len;
+}
+
+/* The launches that went wrong are summed up too: the newest may be only the retry that worked. */
+static void end_earlier_launches(struct job *job, const char *directory, bool quiet)
+{
+	g_autoptr(GString) untold = g_string_new(NULL);
+	guint cursor = 0, launches = 0, troubled = 0;
+
+	for (struct job *earlier; (earlier = job_open_other_launch(job, &cursor)); launches++) {
+		GPtrArray *findings = store(earlier, directory, quiet);
+		bool is_troubled = findings && had_trouble(earlier, findings);
+
+		if (is_troubled && ++troubled <= MOST_LAUNCHES)
+			print_summary(earlier, findings);
+		else if (is_troubled)
+			g_string_append_printf(untold, "%s%s",
+					       untold->len ? ", " : " Also: ", earlier->run);
+		g_clear_pointer(&findings, g_ptr_array_unref);
+		job_free(earlier);
+	}
+	if (launches && !quiet)
+		terminal_paragraph(
+			stderr, STYLE_BOLD, LABEL,
+			"%s was launched %u times, and each is a run of its own. Of those "
+			"before the last, %s had failures, warnings or no normal exit.%s",
+			job->run_id, launches + 1, troubled ? text_count(troubled).text : "none",
+			untold->str);
+}
+
 void report_end_run(const char *directory, const char *run, bool quiet)
 {
 	struct job_input input = {
@@ -89,17 +141,14 @@ void report_end_run(const char *directory, const char *run, bool quiet)
 		return;
 	}
 
-	struct findings *watch = quiet ? NULL : findings_watch(job);
+	GPtrArray *findings = store(job, directory, quiet);
 
-	job_read(job);
-	if (!archive_write(job, directory, &(struct archive_counts){ 0 }, &error) && !quiet)
-		fprintf(stderr, LABEL "function names were not stored: %s\n", error->message);
-	if (!quiet) {
-		g_autoptr(GPtrArray) findings = findings_collect(watch);
-
+	if (findings) {
 		print_summary(job, findings);
-		print_next_step(job, directory);
+		g_ptr_array_unref(findings);
 	}
-	findings_free(watch);
+	end_earlier_launches(job, directory, quiet);
+	if (!quiet)
+		print_next_step(job, directory);
 	job_free(job);
 }

@@ -17,7 +17,8 @@ reads their traces.
 
 A _DIR_ is a trace directory or an LTTng session. Several are read as one job.
 Without any, the directories _./mrtrace-\*_ are read. Of several runs, the newest
-is shown.
+is shown. Launches that follow each other under one run id, as in a restart, are
+the runs _ID_@1, _ID_@2 and so on.
 
 *mrtrace* _COMMAND_ *--help* lists a command's options with examples, and
 *mrtrace --version* the version and any optional feature that is off.
@@ -29,7 +30,8 @@ is shown.
 Runs a job with the library preloaded, on other hosts too under Open MPI, MPICH
 and Slurm. It passes on signals, and at the end stores function names with the
 trace and prints a summary on stderr. Started once per rank, as by *srun*, it
-prints no summary.
+prints no summary. Of several launches, it sums up the last and those that went
+wrong.
 
 *-o*, *--output* _DIR_
 	Write the traces here. The default is _mrtrace-<run id>_.
@@ -57,13 +59,15 @@ Says what a job registered, by which path, what failed and what to change.
 
 *--fail-on* _LIST_
 	Exit with 1 on a finding of this severity (*error*, *warning*, *info*) or
-	worse, or with this id.
+	worse, or with this id. Every launch under the run id is checked, unless
+	*--run* names one.
 
 *-a*, *--all*
 	Cut no table short.
 
 *--run* _ID_
-	Read this run, not the newest.
+	Read this run, not the newest. An id that launches share means the newest of
+	them.
 
 *--sysroot* _DIR_
 	Look for the job's binaries and debug files under _DIR_.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "mrtrace/encoding.h"
@@ -366,4 +367,16 @@ void builder_free(struct builder *builder)
 	g_hash_table_unref(builder->in_flight);
 	g_free(builder->directory);
 	g_free(builder);
+}
+
+bool builder_remove_tree(const char *path)
+{
+	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		g_autofree char *child = g_build_filename(path, name, NULL);
+
+		builder_remove_tree(child);
+	}
+	return remove(path) == 0;
 }

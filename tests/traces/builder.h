@@ -33,4 +33,7 @@ void builder_exit(struct builder *builder, uint64_t time);
 void builder_flush(struct builder *builder);
 void builder_free(struct builder *builder);
 
+/* Removes a test's directory of traces. */
+bool builder_remove_tree(const char *path);
+
 #endif

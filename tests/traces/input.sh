@@ -46,31 +46,6 @@ test_two_runs_are_never_summed() {
 	assert_grep '^  old ' stderr
 }
 
-test_a_restart_under_one_run_id_is_named() {
-	local rank=(MRTRACE_RUN_ID=train RANK=0 WORLD_SIZE=1 client alloc=host ibv_reg_mr)
-	standins verbs
-	traced "${rank[@]}" sleep=20ms fork ibv_reg_mr
-	assert_report '.notes | map(select(contains("more than once")))' '[]'
-	traced "${rank[@]}"
-	assert_report '.notes | any(startswith("Rank 0 started more than once"))'
-}
-
-test_a_killed_rank_leaves_the_peak_when_it_starts_again() {
-	local job=(MRTRACE_RUN_ID=train WORLD_SIZE=2 client alloc=host:size=2M ibv_reg_mr sleep=20ms)
-	standins verbs
-	assert_status 137 traced RANK=0 "${job[@]}" kill
-	assert_status 137 traced RANK=0 "${job[@]}" kill
-	traced RANK=0 "${job[@]}"
-	assert_report '[.totals, .paths[].totals | .peak_bytes / 1048576]' '[2,2]'
-	"$MRTRACE" report "$TRACE" >report.txt
-	assert_grep '2 MiB at the peak; 6 MiB in 3 regions not released' report.txt
-
-	# Another rank's start is no sign that the first has gone.
-	assert_status 137 traced RANK=1 "${job[@]}" kill
-	traced RANK=0 "${job[@]}"
-	assert_report '.totals.peak_bytes / 1048576' 4
-}
-
 test_processes_without_a_run_id_are_one_run_while_they_overlap() {
 	make-trace "$TRACE" run= calls=4000
 	make-trace "$TRACE" run= calls=2 start=1

@@ -42,18 +42,6 @@ struct world {
 	uint64_t peak_bytes;
 };
 
-static void remove_tree(const char *path)
-{
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		g_autofree char *child = g_build_filename(path, name, NULL);
-
-		remove_tree(child);
-	}
-	assert_int_equal(g_remove(path), 0);
-}
-
 static struct world *world_new(size_t segment_size)
 {
 	static const size_t packet_sizes[] = { 0, 512, 4096, 20000 };
@@ -87,7 +75,7 @@ static void world_free(struct world *world)
 {
 	for (unsigned int i = 0; i < world->count; i++)
 		builder_free(world->actors[i].builder);
-	remove_tree(world->directory);
+	assert_true(builder_remove_tree(world->directory));
 	g_free(world->directory);
 	g_free(world);
 }
