@@ -185,7 +185,9 @@ struct job {
 	uint64_t dropped_calls;	   /* under MRTRACE_MAX_SIZE, or before an LTTng session began */
 	uint64_t discarded_events; /* by LTTng */
 	uint64_t problem_count;
-	GPtrArray *problems; /* sentences on the first files that could not be read in full */
+	bool peak_may_be_high; /* it counts a process that may have ended, without a trace of when
+				*/
+	GPtrArray *problems;   /* sentences on the first files that could not be read in full */
 
 	struct stack_table *stacks; /* private from here on */
 	GStringChunk *texts;
@@ -225,7 +227,7 @@ bool job_tally_failed(const struct mrt_tally_event *tally);
 bool job_call_failed(const struct mrt_call *call);
 bool job_knows_live_regions(const struct job *job);
 bool job_peak_is_exact(const struct job *job);
-/* What goes before the peak in a sentence: "", "at least " or "about ". */
+/* What goes before the peak in a sentence: "", "at least ", "at most " or "about ". */
 const char *job_peak_qualifier(const struct job *job);
 /* False for a usage of nothing but probes, or of calls that take no path: views leave it out. */
 bool job_usage_matters(const struct job_usage *usage);

@@ -10,6 +10,7 @@ enum { LEVEL_COARSE = 32, LEVEL_FINE = 1024 };
 struct level {
 	int64_t value;
 	uint64_t peak;
+	uint64_t peak_time; /* when it was first reached */
 	/* The series: the highest value in each step since the first change. Steps double as
 	 * needed. */
 	uint64_t *points;
@@ -30,8 +31,10 @@ static inline void level_add(struct level *level, uint64_t time, int64_t growth)
 	level->value = (int64_t)((uint64_t)level->value + (uint64_t)growth);
 	if (growth <= 0 || level->value <= 0)
 		return;
-	if ((uint64_t)level->value > level->peak)
+	if ((uint64_t)level->value > level->peak) {
 		level->peak = (uint64_t)level->value;
+		level->peak_time = time;
+	}
 	if (level->used && (uint64_t)level->value > level->points[level->used - 1])
 		level->points[level->used - 1] = (uint64_t)level->value;
 }

@@ -185,9 +185,11 @@ GPtrArray *job_outliers(const struct job *job)
 	/* A launcher or a helper without a rank is not one of the ranks' peers. */
 	for (guint i = 0; i < job->processes->len; i++) {
 		struct job_process *process = job->processes->pdata[i];
+		/* Nor is a rank's forked child, which follows it. A rank itself may be forked. */
+		bool is_child = process->info.traits & MRT_TRAIT_FORKED && count &&
+				samples[count - 1].process->info.rank == process->info.rank;
 
-		if (!job->traced_ranks || (process->info.rank != MRT_NO_RANK &&
-					   !(process->info.traits & MRT_TRAIT_FORKED)))
+		if (!job->traced_ranks || (process->info.rank != MRT_NO_RANK && !is_child))
 			samples[count++].process = process;
 	}
 	if (count >= FEWEST_PROCESSES)

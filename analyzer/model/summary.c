@@ -1,6 +1,7 @@
 /* Sums the processes' tallies into every total, and gathers what is alike. */
 #include "model/assembly.h"
 
+#include "model/candidate.h"
 #include "model/loader.h"
 #include "util/compare.h"
 #include "util/hash.h"
@@ -289,6 +290,34 @@ static void add_facts(struct job *job, const struct job_process *process)
 	job->dropped_calls += process->dropped_calls;
 }
 
+/* Whether the peak counts regions of a process that left no exit, and may have been gone by then.
+ */
+static bool peak_may_be_high(const struct job *job)
+{
+	uint64_t peak_time = job->level.peak_time;
+	uint64_t last_start = 0;
+
+	for (guint i = 0; i < job->processes->len; i++) {
+		uint64_t started = ((struct job_process *)job->processes->pdata[i])->info.started;
+
+		last_start = MAX(last_start, started <= peak_time ? started : 0);
+	}
+	for (guint i = 0; i < job->processes->len; i++) {
+		const struct job_process *process = job->processes->pdata[i];
+		uint64_t replaced_at = process->assembly->candidate->replaced_at;
+		/* One on another host is taken to run on, unless others came after its last event.
+		 */
+		uint64_t doubt = process->state == JOB_CUT_OFF	 ? peak_time
+				 : process->state == JOB_UNKNOWN ? last_start
+								 : 0;
+
+		if (process->level.value > 0 && process->last_time < doubt &&
+		    (!replaced_at || replaced_at > peak_time))
+			return true;
+	}
+	return false;
+}
+
 void summary_update(struct job *job)
 {
 	g_autoptr(GHashTable) failures = g_hash_table_new(hash_failure, equal_failures);
@@ -307,6 +336,7 @@ void summary_update(struct job *job)
 		add_to_group(process, groups);
 	}
 	job->hosts = g_hash_table_size(hosts);
+	job->peak_may_be_high = peak_may_be_high(job);
 	find_missing_ranks(job);
 	g_ptr_array_sort(job->sites, compare_sites);
 	g_ptr_array_sort(job->groups, compare_groups);

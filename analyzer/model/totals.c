@@ -56,19 +56,24 @@ bool job_knows_live_regions(const struct job *job)
 	return true;
 }
 
+/* A checkpoint holds its own process's peak, but not when that was reached. */
+static bool peak_may_be_low(const struct job *job)
+{
+	return job->problem_count || (job->dropped_calls && job->processes->len != 1);
+}
+
 bool job_peak_is_exact(const struct job *job)
 {
-	/* A checkpoint holds its own process's peak, but not when that was reached. */
-	return !job->discarded_events && !job->problem_count &&
-	       (!job->dropped_calls || job->processes->len == 1);
+	return !job->discarded_events && !peak_may_be_low(job) && !job->peak_may_be_high;
 }
 
 const char *job_peak_qualifier(const struct job *job)
 {
 	/* A release that was lost leaves its region counted until the next checkpoint. */
-	if (job->discarded_events || job->states[JOB_STOPPED])
+	if (job->discarded_events || job->states[JOB_STOPPED] ||
+	    (peak_may_be_low(job) && job->peak_may_be_high))
 		return "about ";
-	return job_peak_is_exact(job) ? "" : "at least ";
+	return peak_may_be_low(job) ? "at least " : job->peak_may_be_high ? "at most " : "";
 }
 
 bool job_usage_matters(const struct job_usage *usage)

@@ -42,6 +42,9 @@ test_what_may_be_the_helper_of_a_killed_rank_gets_a_note() {
 	traced "${RANK_0[@]}"
 	assert_report "$RUNS" '["train",2]'
 	assert_report "$SHARED"
+	assert_report .peak_is_exact false
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep '^Memory +at most 4 MiB' stdout
 }
 
 test_a_failure_of_an_earlier_launch_is_not_hidden() {

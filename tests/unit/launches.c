@@ -226,6 +226,28 @@ static void a_rank_that_starts_again_alone_is_no_launch(void **state)
 	}
 }
 
+static void regions_leave_the_peak_at_an_exec(void **state)
+{
+	struct world world = world_new(1);
+	struct life life = rank_at(&world, 0, 0, 1);
+
+	life.exit = 0;
+	for (int image = 0; image < 3; image++) {
+		live(&world, life);
+		life.info.started += 5 * SECOND;
+		life.last_call += 5 * SECOND;
+	}
+
+	struct job *job = open_job(&world);
+
+	job_read(job);
+	assert_int_equal(job->totals.registrations, 3);
+	assert_int_equal(job->totals.peak_bytes, MIB);
+	assert_true(job_peak_is_exact(job));
+	job_free(job);
+	world_clear(&world);
+}
+
 static void overlapping_jobs_are_one_run(void **state)
 {
 	for (int round = 0; round < ROUNDS; round++) {
@@ -272,6 +294,7 @@ int main(void)
 		cmocka_unit_test(launches_are_told_apart_whatever_the_clocks),
 		cmocka_unit_test(ranks_may_move_or_leave_no_trace),
 		cmocka_unit_test(a_rank_that_starts_again_alone_is_no_launch),
+		cmocka_unit_test(regions_leave_the_peak_at_an_exec),
 		cmocka_unit_test(overlapping_jobs_are_one_run),
 		cmocka_unit_test(ranks_that_run_programs_in_turn_are_one_launch),
 	};
