@@ -40,19 +40,22 @@ void candidate_free(void *candidate)
 	g_free(candidate);
 }
 
-static void read_tail(struct candidate *candidate)
+/* Returns the number of events. */
+static uint64_t read_to_end(struct candidate *candidate)
 {
 	struct mrt_event event;
+	uint64_t events = 0;
 
-	stream_skip_ahead(candidate->stream);
 	for (enum stream_step step;
 	     (step = stream_next(candidate->stream, &event)) != STREAM_END;) {
 		if (step == STREAM_GAP)
 			continue;
 		candidate->last_time = MAX(candidate->last_time, event.header.time);
 		candidate->has_exited |= event.id == MRT_EVENT_EXIT;
+		events++;
 	}
 	stream_rewind(candidate->stream);
+	return events;
 }
 
 uint64_t candidate_end(struct candidate *candidate)
@@ -66,9 +69,38 @@ uint64_t candidate_end(struct candidate *candidate)
 	if (!candidate->has_exited &&
 	    liveness_of(&candidate->info, candidate->properties) == JOB_RUNNING)
 		return UINT64_MAX;
-	if (!candidate->last_time)
-		read_tail(candidate);
+	if (!candidate->last_time) {
+		stream_skip_ahead(candidate->stream);
+		read_to_end(candidate);
+	}
 	return MAX(candidate->last_time, candidate->info.started);
+}
+
+bool candidate_has_ended(struct candidate *candidate)
+{
+	enum job_state state = liveness_of(&candidate->info, candidate->properties);
+
+	if (state != JOB_UNKNOWN)
+		return state != JOB_RUNNING;
+	candidate_end(candidate);
+	return candidate->has_exited;
+}
+
+void candidate_merge(struct candidate *known, struct candidate *copy)
+{
+	if (!known->process) {
+		known->events = known->events ?: read_to_end(known);
+		copy->events = read_to_end(copy);
+	}
+	if ((COMPARE(copy->last_time, known->last_time) ?: COMPARE(copy->events, known->events)) >
+	    0) {
+		struct candidate lesser = *known;
+
+		*known = *copy;
+		known->is_past = lesser.is_past;
+		*copy = lesser;
+	}
+	candidate_free(copy);
 }
 
 int candidate_compare(const void *a, const void *b)

@@ -14,6 +14,8 @@ struct candidate {
 	struct job_process *process; /* once it is being read */
 	uint64_t last_time;	     /* these two are set by candidate_end */
 	bool has_exited;
+	bool is_past;	 /* was there when the wait for a new run began */
+	uint64_t events; /* that can be read; counted only to choose between copies */
 
 	/* Set by runs_sort. */
 	struct candidate *kin; /* its parent, or what it was before an exec; or NULL */
@@ -34,6 +36,15 @@ void candidate_free(void *candidate);
 /* The last moment at which it is known to have lived; UINT64_MAX while it runs. May read a segment.
  */
 uint64_t candidate_end(struct candidate *candidate);
+
+/* Whether it is known to be over: gone from this host, or exited on another. */
+bool candidate_has_ended(struct candidate *candidate);
+
+/*
+ * Of two traces of one process, leaves `known` with the one that reaches further, or else has more
+ * events, and frees `copy`. One that is being read stays.
+ */
+void candidate_merge(struct candidate *known, struct candidate *copy);
 
 /* For g_ptr_array_sort: by start. */
 int candidate_compare(const void *a, const void *b);

@@ -66,11 +66,16 @@ static bool add_candidate(struct job *job, struct stream *stream)
 	struct candidate *candidate = candidate_new(job, stream, loader->follow);
 
 	if (candidate) {
+		void *id = GSIZE_TO_POINTER(candidate->info.id);
+		struct candidate *known = g_hash_table_lookup(loader->known_ids, id);
+
 		/* A copy of a directory, or the same process in a file and in an LTTng session. */
-		if (g_hash_table_add(loader->known_ids, GSIZE_TO_POINTER(candidate->info.id)))
+		if (known) {
+			candidate_merge(known, candidate);
+		} else {
+			g_hash_table_insert(loader->known_ids, id, candidate);
 			g_ptr_array_add(loader->candidates, candidate);
-		else
-			candidate_free(candidate);
+		}
 		return true;
 	}
 

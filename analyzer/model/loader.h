@@ -12,7 +12,7 @@ struct loader {
 	bool has_read;
 	bool needs_order;
 	GHashTable *known_paths;
-	GHashTable *known_ids;
+	GHashTable *known_ids;	  /* -> struct candidate */
 	GPtrArray *candidates;	  /* struct candidate, of every run */
 	struct candidate *anchor; /* the first that was read: its run is the job */
 	uint32_t newer_format;

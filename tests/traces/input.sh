@@ -33,6 +33,25 @@ test_directories_are_merged_and_copies_count_once() {
 		'[2,4]'
 }
 
+test_of_two_copies_the_one_that_reaches_further_is_read() {
+	local copy order
+	make-trace whole calls=2000 failing=0 segment=40000
+	for copy in early holed capped; do
+		cp -r whole "$copy"
+	done
+	rm early/*/segment-00000[1-9]
+	poke holed/*/segment-000001 16384 'not a packet'
+	rm capped/*/segment-000000
+	for order in {early,holed,capped}' whole' 'whole '{early,holed,capped}; do
+		# shellcheck disable=SC2086
+		assert_eq "$("$MRTRACE" report --format json $order | jq -c '[.totals, .dropped_calls, .problems]')" \
+			"$(TRACE=whole report '[.totals, 0, []]')"
+	done
+	# The one with fewer events, if it is the later.
+	rm capped/*/segment-00000[12]
+	assert_status 1 "$MRTRACE" report --fail-on error early capped
+}
+
 test_two_runs_are_never_summed() {
 	make-trace "$TRACE" run=old calls=2
 	make-trace "$TRACE" run=new calls=3 start=60
