@@ -46,6 +46,7 @@ struct listing {
 	struct filter filter;
 	bool tells_story;
 	bool has_calls;
+	uint64_t runs_until;	   /* those that started by then need no word */
 	uint64_t long_calls_until; /* those that began by then have been announced */
 };
 
@@ -107,6 +108,19 @@ static void list_in_flight(struct listing *listing, const struct job *job, uint6
 	listing->long_calls_until = MAX(listing->long_calls_until, until);
 }
 
+/* A run that was killed on another host never ends, and its successor would go unnoticed. */
+static void announce_newer_run(struct listing *listing, const struct job *job)
+{
+	const struct job_run *newest = (const void *)job->other_runs->data;
+
+	if (!job->processes->len || !job->other_runs->len ||
+	    newest->started <= MAX(job->started, listing->runs_until))
+		return;
+	listing->runs_until = newest->started;
+	fprintf(stderr, "%s: Following run %s; --run %s shows a newer one\n", g_get_prgname(),
+		job->run, newest->id);
+}
+
 /* Returns false if whoever reads the output has left. */
 static bool wait_for_more(struct listing *listing, const struct job *job)
 {
@@ -116,6 +130,7 @@ static bool wait_for_more(struct listing *listing, const struct job *job)
 	if (listing->log.format == &log_text)
 		list_in_flight(listing, job, (uint64_t)(g_get_real_time() - LONG_CALL_US) * 1000);
 	flush(&listing->log);
+	announce_newer_run(listing, job);
 	/* Each look opens every process's directory, often on a file system that the job shares. */
 	return poll(&output, 1, FOLLOW_INTERVAL_MS + (int)job->processes->len) <= 0;
 }
@@ -128,8 +143,11 @@ static void list_job(struct listing *listing, struct job *job)
 		terminal_progress_disable();
 	if (listing->log.format->begin)
 		listing->log.format->begin(&listing->log);
-	if (follow && !job->processes->len)
-		fprintf(stderr, "%s: waiting for the first traced process\n", g_get_prgname());
+	if (!job->processes->len) {
+		g_autofree char *waiting = job_waiting_text(job);
+
+		fprintf(stderr, "%s: %s\n", g_get_prgname(), waiting);
+	}
 	do
 		job_read(job);
 	while (follow && !job_is_over(job) && wait_for_more(listing, job));
@@ -156,6 +174,8 @@ static int run(char **operands)
 	if (!format)
 		return command_refuse("--format takes text, jsonl or csv, not '%s'", format_name);
 	input.follow = follow;
+	/* A script has no one to end the wait. */
+	input.awaits_new_run = isatty(STDOUT_FILENO);
 	if (filter_init(&listing.filter, &words, &error) && (job = job_open(&input, &error))) {
 		log_init(&listing.log, format);
 		listing.log.with_stacks = with_stacks;

@@ -2,6 +2,7 @@
 
 #include "commands/command.h"
 #include "model/load.h"
+#include "model/notes.h"
 #include "mrtrace/text.h"
 #include "util/screen.h"
 #include "util/terminal.h"
@@ -42,8 +43,10 @@ static void draw(const struct watch *watch, unsigned int lines)
 		top_write(stdout, watch->job, watch->activity, lines);
 		return;
 	}
-	printf("%s  Waiting for a process to register memory\n",
-	       text_date(watch->activity->now).text);
+
+	g_autofree char *waiting = job_waiting_text(watch->job);
+
+	printf("%s  %s\n", text_date(watch->activity->now).text, waiting);
 	/* The job may be yet to make a directory, or its name may be mistyped. */
 	for (char **directory = watch->directories; *directory; directory++) {
 		g_autofree char *name = text_printable(*directory);
@@ -100,6 +103,8 @@ static int run(char **operands)
 		return command_refuse("--count cannot be negative");
 
 	input.follow = true;
+	/* A script has no one to end the wait. */
+	input.awaits_new_run = !frames && isatty(STDOUT_FILENO);
 
 	struct watch watch = { .directories = operands,
 			       .job = job_open(&input, &error),

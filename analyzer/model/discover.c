@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include "model/assembly.h"
+#include "model/liveness.h"
 #include "model/loader.h"
 #include "model/runs.h"
 #include "read/lttng.h"
@@ -135,7 +136,7 @@ static const char *choose_run(const struct loader *loader, const GArray *runs)
 	for (guint i = 0; i < loader->candidates->len; i++) {
 		const struct candidate *candidate = loader->candidates->pdata[i];
 
-		if (is_on_wanted_host(loader, candidate))
+		if (is_on_wanted_host(loader, candidate) && !candidate->is_past)
 			g_hash_table_add(eligible, (void *)candidate->run);
 	}
 	for (guint i = 0; i < runs->len; i++) {
@@ -147,6 +148,37 @@ static const char *choose_run(const struct loader *loader, const GArray *runs)
 			return run->id;
 	}
 	return "";
+}
+
+static bool has_ended(const GPtrArray *candidates, const char *run)
+{
+	for (guint i = 0; i < candidates->len; i++) {
+		struct candidate *candidate = candidates->pdata[i];
+
+		if (candidate->run == run && !candidate_has_ended(candidate))
+			return false;
+	}
+	return true;
+}
+
+/* The run to follow in place of one that has ended: one that goes on, the next, or else itself. */
+static const char *pass_over(struct job *job, const char *ended)
+{
+	const struct loader *loader = job->loader;
+	const GPtrArray *candidates = loader->candidates;
+	bool waits = loader->awaits_new_run && !loader->wanted_run;
+
+	for (guint i = candidates->len; !loader->wanted_run && i--;) {
+		struct candidate *candidate = candidates->pdata[i];
+
+		if (liveness_of(&candidate->info, candidate->properties) == JOB_RUNNING)
+			return candidate->run;
+		waits &= candidate->run != ended || stream_can_grow(candidate->stream);
+	}
+	for (guint i = 0; waits && i < candidates->len; i++)
+		((struct candidate *)candidates->pdata[i])->is_past = true;
+	job->was_over = true;
+	return waits ? "" : ended;
 }
 
 static void adopt(struct job *job, struct candidate *candidate)
@@ -174,6 +206,10 @@ static void adopt_run(struct job *job)
 	g_array_unref(job->other_runs);
 	job->other_runs = runs_sort(job, loader->candidates);
 	job->run = choose_run(loader, job->other_runs);
+	job->was_over = false;
+	if (loader->follow && !loader->has_read && *job->run &&
+	    has_ended(loader->candidates, job->run))
+		job->run = pass_over(job, job->run);
 	for (guint i = job->other_runs->len; i--;)
 		if (g_array_index(job->other_runs, struct job_run, i).id == job->run)
 			g_array_remove_index(job->other_runs, i);

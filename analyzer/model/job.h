@@ -154,12 +154,13 @@ struct job_run {
 };
 
 struct job {
-	const char *run;      /* the id of the run that was read; "" while there is no process */
-	unsigned int launch;  /* its N if that is ID@N, or 0 */
-	const char *run_id;   /* the same without any @N */
-	GArray *other_runs;   /* struct job_run in the same input, newest first */
-	uint64_t started;     /* the first process */
-	uint64_t last_time;   /* of the last event */
+	const char *run;     /* the id of the run that was read; "" while there is no process */
+	unsigned int launch; /* its N if that is ID@N, or 0 */
+	const char *run_id;  /* the same without any @N */
+	GArray *other_runs;  /* struct job_run in the same input, newest first */
+	bool was_over;	    /* before following began; without processes, the first other run was */
+	uint64_t started;   /* the first process */
+	uint64_t last_time; /* of the last event */
 	GPtrArray *processes; /* struct job_process, by rank; those without one last */
 	unsigned int hosts;
 	uint32_t ranks;	       /* the job's size as its launcher gave it, or 0 */

@@ -27,6 +27,7 @@ static struct loader *loader_new(const struct job_input *input)
 	loader->wanted_run = input->run ? g_strstrip(g_strdup(input->run)) : NULL;
 	loader->wanted_host = input->host ? g_strstrip(text_printable(input->host)) : NULL;
 	loader->follow = input->follow;
+	loader->awaits_new_run = input->awaits_new_run;
 	loader->known_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	loader->known_ids = g_hash_table_new(NULL, NULL);
 	loader->candidates = g_ptr_array_new_with_free_func(candidate_free);

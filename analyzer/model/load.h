@@ -10,6 +10,7 @@ struct job_input {
 	char *host;	    /* or NULL for the processes of all */
 	char *sysroot;	    /* or NULL */
 	bool follow;	    /* traces may be yet to come, so finding none is no error */
+	bool awaits_new_run; /* with `follow`: if the newest has ended, wait for the next */
 };
 
 /* The operands with --run and --sysroot, for a command whose `shared_options` are these. */

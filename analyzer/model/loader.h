@@ -9,6 +9,7 @@ struct loader {
 	char *wanted_run;
 	char *wanted_host;
 	bool follow;
+	bool awaits_new_run;
 	bool has_read;
 	bool needs_order;
 	GHashTable *known_paths;

@@ -93,6 +93,18 @@ const char *job_unmatched_text(const struct job *job)
 	return job->in_flight ? "matched no call that returned" : "never matched";
 }
 
+char *job_waiting_text(const struct job *job)
+{
+	if (!job->was_over)
+		return g_strdup("Waiting for a process to register memory");
+
+	const struct job_run *run = &g_array_index(job->other_runs, struct job_run, 0);
+
+	return g_strdup_printf(
+		"Waiting for a new run\nThe one from %s has ended; --run %s shows it",
+		text_date(run->started).text, run->id);
+}
+
 #define NOTE(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
 
 static void note_shared_ranks(const struct job *job, GPtrArray *notes)
@@ -180,7 +192,10 @@ static void note_unlisted_regions(const struct job *job, GPtrArray *notes)
 
 static void note_input(const struct job *job, GPtrArray *notes)
 {
-	if (job->other_runs->len)
+	if (job->was_over && job->processes->len)
+		NOTE(notes, "Run %s had already ended; its last event was on %s.", job->run,
+		     text_date(job->last_time).text);
+	if (job->other_runs->len && job->processes->len)
 		note_other_runs(job, notes);
 	if (job->dropped_calls)
 		NOTE(notes,

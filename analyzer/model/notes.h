@@ -14,6 +14,8 @@ char *job_paths_sentence(const struct job *job);
 char *job_counts_text(const struct job_totals *totals);
 /* What can be said of a rule without a match. */
 const char *job_unmatched_text(const struct job *job);
+/* For a job that is followed and has no process yet. One line or two, without the last newline. */
+char *job_waiting_text(const struct job *job);
 
 enum {
 	JOB_NOTES_ON_PROCESSES = 1, /* missing ranks, and processes that have not exited */

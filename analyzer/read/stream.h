@@ -46,6 +46,11 @@ void stream_rewind(struct stream *stream);
 /* Goes to the start of the newest segment. */
 void stream_skip_ahead(struct stream *stream);
 
+static inline bool stream_can_grow(const struct stream *stream)
+{
+	return !stream->memory;
+}
+
 /* The number of the segment with this file name, or -1. */
 int64_t stream_segment_number(const char *name);
 

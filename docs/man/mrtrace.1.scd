@@ -84,7 +84,8 @@ does.
 	Add each call's stack, which *jsonl* always has.
 
 *-f*, *--follow*
-	Go on as the job runs, until it is over.
+	Go on as the job runs, until it is over. If every run in _DIR_ has ended,
+	wait for the next one; but off a terminal, list the newest and exit.
 
 *--failed*
 	Only calls that failed or have not returned.
@@ -112,7 +113,9 @@ Says what changed between two runs or two hosts. It takes *--all* and
 ## mrtrace top [OPTION...] [DIR...]
 
 Follows a running job: live bytes, rates, failures and calls in flight. It takes
-*--run* and *--sysroot* as *report* does.
+*--run* and *--sysroot* as *report* does. If every run in _DIR_ has ended, it
+waits for the next one; but off a terminal or with *--count*, it shows the
+newest and exits.
 
 *-d*, *--interval* _TIME_
 	Time between frames, such as _500ms_. The default is one second.

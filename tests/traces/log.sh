@@ -84,7 +84,7 @@ test_follow_waits_for_the_job_and_ends_with_it() {
 	standins verbs
 	log --follow >lines 2>stderr &
 	local follower=$!
-	await grep -q waiting stderr
+	await grep -q Waiting stderr
 	traced STANDIN_NIC=hang=dereg client alloc=host ibv_reg_mr ibv_dereg_mr >/dev/null 2>&1 &
 	await grep -q 'ibv_dereg_mr.*has not returned' lines
 	kill -KILL "$(calls '.[0].pid')"
@@ -96,10 +96,34 @@ test_follow_misses_nothing_of_a_busy_job() {
 	standins verbs
 	log --follow --format jsonl >followed 2>stderr &
 	local follower=$!
-	await grep -q waiting stderr
+	await grep -q Waiting stderr
 	traced STANDIN_LOG= client quiet alloc=host repeat=8 sleep=60ms repeat=700 ibv_reg_mr ibv_dereg_mr end end
 	wait "$follower"
 	log --format jsonl | cmp - followed
+}
+
+test_follow_off_a_terminal_lists_a_finished_run_and_says_so() {
+	make-trace "$TRACE" run=old calls=4
+	assert_status 0 log --follow
+	assert_eq "$(wc -l <stdout)" 4
+	assert_grep 'Run old had already ended; its last event was on 20' stderr
+	assert_status 0 log
+	assert_eq "$(<stderr)" ''
+}
+
+test_follow_prefers_a_run_that_goes_on_to_a_newer_one_that_has_ended() {
+	standins verbs
+	traced MRTRACE_RUN_ID=long STANDIN_NIC=hang=dereg client alloc=host ibv_reg_mr ibv_dereg_mr &>/dev/null &
+	await grep -qs ibv_reg_mr "$STANDIN_LOG"
+	traced MRTRACE_RUN_ID=short client alloc=host ibv_reg_mr_iova2
+	log --follow >lines 2>stderr &
+	local follower=$!
+	await grep -q 'Following run long; --run short shows a newer one' stderr
+	kill -KILL "$(log --run long --format jsonl | jq -s '.[0].pid')"
+	wait "$follower"
+	refute_grep iova2 lines
+	refute_grep 'already ended' stderr
+	assert_eq "$(grep -c Following stderr)" 1
 }
 
 test_a_closed_pipe_is_quiet() {

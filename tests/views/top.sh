@@ -57,6 +57,36 @@ test_many_ranks_fit_the_terminal_and_q_restores_it() {
 	assert_grep '^status 0' screen
 }
 
+# wait_out_a_finished_run COMMAND
+wait_out_a_finished_run() {
+	traced MRTRACE_RUN_ID=old client alloc=host:size=3M ibv_reg_mr
+	open_terminal "$MRTRACE $1 trace"
+	await screen_has 'has ended; --run old shows it'
+	assert_grep 'Waiting for a new run' screen
+	traced MRTRACE_RUN_ID=new client alloc=host:size=5M ibv_reg_mr
+	await screen_has '^status 0'
+	assert_grep ' 5 MiB' screen
+	refute_grep ' 3 MiB|already ended' screen
+}
+
+test_on_a_terminal_it_waits_for_the_run_after_a_finished_one() {
+	wait_out_a_finished_run 'top --interval 50ms'
+}
+
+test_so_does_log_follow() {
+	wait_out_a_finished_run 'log --follow'
+}
+
+test_a_finished_run_is_shown_as_such_where_nothing_waits() {
+	make-trace trace run=old ranks=2
+	assert_status 0 "$MRTRACE" top trace
+	assert_grep '^Run old had already ended' stdout
+	open_terminal "$MRTRACE top --count 5 trace && $MRTRACE top --run old trace"
+	await screen_has '^status 0'
+	terminal capture-pane -p -S - >screen
+	assert_eq "$(grep -c '^Run old had already ended' screen)" 2
+}
+
 test_bad_usage_is_refused() {
 	assert_status 2 "$MRTRACE" top --interval soon trace
 	assert_grep "not 'soon'" stderr
