@@ -452,6 +452,7 @@ static void start_afresh(struct job_process *process)
 	ledger_forget_regions(process, process->last_time);
 	assembly->is_restarting = assembly->awaits_levels = assembly->lacks_regions = false;
 	assembly->recall.role = NO_RECALL;
+	assembly->lost_at = process->last_time;
 	process->lost_regions = true;
 }
 

@@ -41,6 +41,7 @@ struct assembly {
 	struct mrt_recall_event recall;
 	uint64_t calls_seen;
 	uint64_t seen_until; /* the time up to which observers had seen calls at the last restart */
+	uint64_t lost_at;    /* the time of the last event before the last gap */
 	bool has_gap;	     /* so the next checkpoint knows better */
 	bool is_restarting;  /* the current checkpoint's tallies count */
 	bool awaits_levels;  /* they are restored once those are all in */

@@ -133,6 +133,32 @@ static void note_shared_ranks(const struct job *job, GPtrArray *notes)
 		     ranks->len == 1 ? "Rank" : "Ranks", text);
 }
 
+static const char lost_ending[] =
+	"may have exited or not, as the end of the trace could not be read";
+
+static const char *ending_of(const struct job_process *process)
+{
+	bool is_lost = process->lost_regions && process->assembly->lost_at == process->last_time;
+
+	return is_lost && (process->state == JOB_CUT_OFF || process->state == JOB_UNKNOWN)
+		       ? lost_ending
+		       : job_state_titles[process->state];
+}
+
+static void note_ending(const struct job *job, GPtrArray *notes, const char *ending)
+{
+	g_autoptr(GPtrArray) processes = g_ptr_array_new();
+
+	for (guint i = 0; i < job->processes->len; i++)
+		if (ending_of(job->processes->pdata[i]) == ending)
+			g_ptr_array_add(processes, job->processes->pdata[i]);
+
+	g_autofree char *label = job_processes_label(processes);
+
+	if (processes->len)
+		NOTE(notes, "%s: %s.", label, ending);
+}
+
 static void note_processes(const struct job *job, GPtrArray *notes)
 {
 	if (job->missing_ranks->len) {
@@ -142,18 +168,9 @@ static void note_processes(const struct job *job, GPtrArray *notes)
 		     "No trace of %s %s: registered nothing, did not get the library, or wrote to another directory.",
 		     job->missing_ranks->len == 1 ? "rank" : "ranks", ranks);
 	}
-	for (enum job_state state = JOB_RUNNING; state < JOB_STATE_COUNT; state++) {
-		g_autoptr(GPtrArray) processes = g_ptr_array_new();
-
-		for (guint i = 0; i < job->processes->len; i++)
-			if (((struct job_process *)job->processes->pdata[i])->state == state)
-				g_ptr_array_add(processes, job->processes->pdata[i]);
-
-		g_autofree char *label = job_processes_label(processes);
-
-		if (processes->len)
-			NOTE(notes, "%s: %s.", label, job_state_titles[state]);
-	}
+	for (enum job_state state = JOB_RUNNING; state < JOB_STATE_COUNT; state++)
+		note_ending(job, notes, job_state_titles[state]);
+	note_ending(job, notes, lost_ending);
 	note_shared_ranks(job, notes);
 	if (job->dry_run)
 		NOTE(notes, "This was a dry run%s.",

@@ -122,6 +122,15 @@ test_a_zeroed_block_gives_only_true_figures() {
 	assert_grep 'may be in the calls that could not be read' stdout
 }
 
+test_a_process_whose_end_is_unreadable_is_not_called_killed() {
+	standins verbs
+	traced client quiet alloc=host ibv_reg_mr repeat=70 ibv_reg_mr ibv_dereg_mr end
+	zero_block 2
+	assert_status 0 "$MRTRACE" report "$TRACE"
+	assert_grep 'the end of the trace could not be read' stdout
+	refute_grep 'killed,' stdout
+}
+
 test_zeros_after_the_last_packet_are_damage() {
 	make-trace "$TRACE" calls=10
 	truncate -s +4096 "$TRACE"/*/segment-000000
