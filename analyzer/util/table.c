@@ -1,5 +1,7 @@
 #include "util/table.h"
 
+#include <locale.h>
+
 #include "util/text.h"
 
 enum { USUAL_WIDTH = 80, GAP = 2, NARROWEST_COLUMN = 8 };
@@ -158,6 +160,19 @@ static void print_as_list(struct libscols_table *table)
 	scols_free_iter(lines);
 }
 
+/* The cells are UTF-8 in any locale, and libsmartcols loops for ever on what it cannot decode. */
+static void print_as_columns(struct libscols_table *table)
+{
+	static locale_t utf8;
+
+	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+
+	locale_t before = uselocale(utf8);
+
+	scols_print_table(table);
+	uselocale(before);
+}
+
 void table_print(struct libscols_table *table)
 {
 	unsigned int width = terminal_width(scols_table_get_stream(table));
@@ -167,7 +182,7 @@ void table_print(struct libscols_table *table)
 	} else {
 		if (width)
 			wrap_at_words(table, width);
-		scols_print_table(table);
+		print_as_columns(table);
 	}
 	scols_unref_table(table);
 }

@@ -115,6 +115,13 @@ test_colour_and_width_follow_the_terminal() {
 	done
 }
 
+test_tables_are_the_same_without_a_locale() {
+	make-trace "$TRACE" calls=4 function=échange
+	text >expected
+	assert_grep échange expected
+	LC_ALL=C timeout 60 "$MRTRACE" report "$TRACE" | diff expected -
+}
+
 test_hostile_text_stays_text() {
 	local hostile=$'=1+1,"\e[2J\xff\n<b>\\' command
 	make-trace "$TRACE" calls=4 failing=0 "command=$hostile" "function=$hostile" "host=$hostile" \
