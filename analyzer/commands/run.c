@@ -43,15 +43,11 @@ static bool set_policy(void)
 	return policy != NULL;
 }
 
-static void set_preload(const char *library)
+static void set_for_preload(const char *variable, const char *library)
 {
-	const char *asan = g_getenv("ASAN_OPTIONS");
-	g_autofree char *preload = preload_join(g_getenv("LD_PRELOAD"), library);
-	/* The check guards ASan's malloc, which the library does not wrap. */
-	g_autofree char *unchecked = g_strjoin(":", "verify_asan_link_order=0", asan, NULL);
+	g_autofree char *value = preload_keep(variable, g_getenv(variable) ?: "", library);
 
-	g_setenv("LD_PRELOAD", preload, TRUE);
-	g_setenv("ASAN_OPTIONS", unchecked, TRUE);
+	g_setenv(variable, value, TRUE);
 }
 
 /* Whether other copies of this command run beside it, as under `srun mrtrace run`. */
@@ -137,7 +133,8 @@ static int run(char **operands)
 
 	if (!library)
 		return command_fail(error);
-	set_preload(library);
+	set_for_preload("LD_PRELOAD", library);
+	set_for_preload("ASAN_OPTIONS", library);
 
 	mrt_launch_read(&launch);
 
@@ -149,7 +146,7 @@ static int run(char **operands)
 	}
 	set_directory(launch.run);
 
-	g_auto(GStrv) command = forward_settings(operands, library);
+	g_auto(GStrv) command = forward_settings(operands, library, settings.quiet);
 
 	/* Of many copies, only the first stays behind: they would all archive the same names. */
 	if ((one_of_many && launch.rank != 0) || !is_set("MRTRACE_DIR") ||

@@ -10,14 +10,14 @@
 /* The path of libmrtrace.so, found from the tool's own, in a form that LD_PRELOAD can hold. */
 char *preload_find(GError **error);
 
-/* The value of LD_PRELOAD `existing`, which may be NULL, with `library` in it once. */
-char *preload_join(const char *existing, const char *library);
+/* The job's `value` for a variable, with whatever has to be added for `library` to be preloaded. */
+char *preload_keep(const char *variable, const char *value, const char *library);
 
 /*
  * Sees to it that the library and its settings, which are in this process's environment by now,
  * reach ranks on other hosts. It changes the environment and returns the command to run.
  */
-GStrv forward_settings(char **command, const char *library);
+GStrv forward_settings(char **command, const char *library, bool quiet);
 
 /* Becomes the command. If it cannot, says why and exits with 126 or 127 as a shell does. */
 G_NORETURN void child_exec(char **command);

@@ -74,13 +74,12 @@ char *preload_find(GError **error)
 	return NULL;
 }
 
-char *preload_join(const char *existing, const char *library)
+/* Ours goes last, as AddressSanitizer wants to be first. A second copy would trace twice. */
+static char *joined_preload(const char *existing, const char *library)
 {
-	g_auto(GStrv) entries = g_strsplit_set(existing ? existing : "", " :", -1);
+	g_auto(GStrv) entries = g_strsplit_set(existing, " :", -1);
 	GString *joined = g_string_new(NULL);
 
-	/* Ours goes last, as AddressSanitizer wants to be first. A second copy would trace twice.
-	 */
 	for (char **entry = entries; *entry; entry++) {
 		g_autofree char *name = g_path_get_basename(*entry);
 
@@ -88,4 +87,14 @@ char *preload_join(const char *existing, const char *library)
 			g_string_append_printf(joined, "%s:", *entry);
 	}
 	return g_string_free(g_string_append(joined, library), FALSE);
+}
+
+char *preload_keep(const char *variable, const char *value, const char *library)
+{
+	if (g_str_equal(variable, "LD_PRELOAD"))
+		return joined_preload(value, library);
+	/* The check guards ASan's malloc, which the library does not wrap. */
+	if (g_str_equal(variable, "ASAN_OPTIONS"))
+		return g_strjoin(":", "verify_asan_link_order=0", *value ? value : NULL, NULL);
+	return g_strdup(value);
 }

@@ -4,6 +4,7 @@
 # shellcheck source=tests/launch/run.bash
 source "$TESTS/launch/run.bash"
 
+export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 THEIRS=kept HOME=$PWD
 AGENT=$TESTS/launch/clearing-agent
 OPEN_MPI_4=(mpirun.openmpi --mca plm_rsh_agent "$AGENT" -H 127.0.0.2 -np 1)
@@ -35,6 +36,18 @@ assert_open_mpi_forwards() {
 	assert_arrives_with_theirs sh -c '"$@"' sh "$@" -x THEIRS
 	assert_arrives "$@" -x LD_PRELOAD=libm.so.6
 	assert_grep '^LD_PRELOAD=libm.so.6:' stdout
+	assert_arrives timeout -k 5 100 "$@" --mca mca_base_env_list LD_PRELOAD=libm.so.6
+	assert_grep '^LD_PRELOAD=libm.so.6:' stdout
+
+	local show=(/usr/bin/printenv LD_PRELOAD)
+	local two=(--oversubscribe "${show[@]}" : -np 1 -x LD_PRELOAD=libm.so.6 "${show[@]}")
+	assert_status 0 run -q "$@" "${two[@]}"
+	assert_eq "$(grep -c "$SHIM$" stdout)" 2
+	assert_grep '^libm.so.6:' stdout
+
+	echo '-x LD_PRELOAD=libz.so.1' >tune
+	assert_status 0 run -q "$@" --tune "$PWD/tune" "${two[@]}"
+	assert_eq "$(sort stdout)" "libm.so.6:$SHIM"$'\n'"libz.so.1:$SHIM"
 }
 
 test_open_mpi_4() {
@@ -52,6 +65,16 @@ test_open_mpi_4_with_lists_in_files() {
 	needs mpirun.openmpi
 	echo '-x THEIRS' >tune
 	assert_arrives_with_theirs "${OPEN_MPI_4[@]}" --tune "$PWD/tune"
+	assert_status 0 run flock lock "${OPEN_MPI_4[@]}" --tune "$PWD/tune" printenv THEIRS
+	assert_grep 'traced only if it has LD_PRELOAD;' stderr
+
+	echo '--mca mca_base_env_list THEIRS' >tune
+	assert_status 0 run -q "${OPEN_MPI_4[@]}" --tune "$PWD/tune" printenv THEIRS
+	refute_grep mrtrace stderr
+
+	echo '--mca btl self' >tune
+	assert_arrives "${OPEN_MPI_4[@]}" --tune "$PWD/tune"
+	assert_arrives_with_theirs "${OPEN_MPI_4[@]}" --tune "$PWD/tune" --mca mca_base_env_list THEIRS
 	mkdir .openmpi
 	echo 'mca_base_env_list = THEIRS' >.openmpi/mca-params.conf
 	assert_arrives_with_theirs "${OPEN_MPI_4[@]}"
@@ -72,8 +95,24 @@ test_mpich() {
 	assert_arrives "${MPICH[@]}" -genvnone -n 1
 	refute_grep '^THEIRS=' stdout
 	assert_arrives "${MPICH[@]}" -n 1 -envnone
-	assert_arrives "${MPICH[@]}" -genv LD_PRELOAD libm.so.6 -n 1
+	assert_arrives "${MPICH[@]}" -genv LD_PRELOAD libm.so.6 -genvnone -n 1
 	assert_grep '^LD_PRELOAD=libm.so.6:' stdout
+	assert_arrives "${MPICH[@]}" -genvlist=THEIRS -n 1 -env LD_PRELOAD=libm.so.6
+	assert_grep '^LD_PRELOAD=libm.so.6:' stdout
+}
+
+test_a_program_that_only_the_ranks_can_find_keeps_its_arguments() {
+	needs mpiexec.hydra mpirun.openmpi
+	local words=(--export out.csv --export=csv --tune x -genvnone -x LD_PRELOAD=a.so LD_PRELOAD=b.so)
+	local launcher
+	mkdir elsewhere
+	ln -s /bin/echo elsewhere/app
+	for launcher in 'env -C' 'mpiexec.hydra -n 1 -wdir' 'mpirun.openmpi -np 1 --wdir'; do
+		# shellcheck disable=SC2086
+		assert_status 0 run $launcher "$PWD/elsewhere" ./app "${words[@]}"
+		assert_eq "$(<stdout)" "${words[*]}"
+		refute_grep 'its own list' stderr
+	done
 }
 
 test_the_summary_counts_the_traced_ranks() {
@@ -81,16 +120,4 @@ test_the_summary_counts_the_traced_ranks() {
 	standins verbs
 	assert_status 0 run mpirun.openmpi --oversubscribe -np 2 client alloc=host ibv_reg_mr : -np 1 true
 	assert_grep '2 of 3 ranks' stderr
-}
-
-# Only the words that srun would get are checked here.
-test_slurm_export_lists_are_extended() {
-	printf '#!/bin/sh\necho "$* $SLURM_EXPORT_ENV"\n' >srun
-	chmod +x srun
-	local names='LD_PRELOAD,ASAN_OPTIONS(,MRTRACE_[A-Z_]+){3}'
-	assert_grep "^--export=$names true --export=NONE $" <(run -q ./srun --export=NONE true --export=NONE)
-	assert_grep "^-p test --export $names,A=1 true $" <(run -q ./srun -p test --export A=1 true)
-	assert_grep "^--export=ALL,LD_PRELOAD=libm.so.6:$SHIM,A=1 true $" \
-		<(run -q ./srun --export=ALL,LD_PRELOAD=libm.so.6,A=1 true)
-	assert_grep "^true $names$" <(SLURM_EXPORT_ENV=NONE run -q ./srun true)
 }

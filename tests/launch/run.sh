@@ -114,6 +114,7 @@ test_a_program_with_address_sanitizer_starts() {
 	[[ $SANITIZE != *thread* ]] || skip "two sanitizers cannot share a process"
 	echo 'int main(void) { return 0; }' | gcc -fsanitize=address -o checked -x c -
 	assert_status 0 run ./checked
+	assert_status 0 run env ASAN_OPTIONS=detect_leaks=0 ./checked
 	assert_grep 'detect_leaks=0' <(run -q printenv ASAN_OPTIONS)
 }
 

@@ -48,6 +48,9 @@ vm_test_srun_and_sbatch() {
 	assert_grep '2 of 2 ranks' stderr
 	assert_both_ranks_in outside
 
+	assert_status 0 mrtrace run -q -- srun --export=ALL,LD_PRELOAD=libm.so.6 printenv LD_PRELOAD
+	assert_eq "$(<stdout)" "libm.so.6:$SHIM"
+
 	sbatch -N 2 --export=LD_LIBRARY_PATH --output=batch.log \
 		--wrap "${MRTRACE@Q} run -o batch -- /usr/bin/srun ${job[*]@Q}"
 	await grep -qs '2 of 2 ranks' batch.log
