@@ -164,3 +164,18 @@ GArray *launcher_clauses(char **command)
 	read_command(command, 0, g_strv_length(command), clauses);
 	return clauses;
 }
+
+bool launcher_starts_group(char **command)
+{
+	g_autoptr(GArray) clauses = launcher_clauses(command);
+
+	for (guint i = 0; i < clauses->len; i++) {
+		const struct clause *clause = &g_array_index(clauses, struct clause, i);
+
+		if (clause->kind == LAUNCHER_MPI || clause->kind == LAUNCHER_SRUN)
+			break;
+		if (matches("(.*/)?timeout", command[clause->launcher]))
+			return true;
+	}
+	return false;
+}

@@ -33,6 +33,9 @@ struct clause {
 /* The struct clause of the launchers that `command` starts with, in the order of their words. */
 GArray *launcher_clauses(char **command);
 
+/* Whether the command is timeout, perhaps behind other wrappers, which starts a process group. */
+bool launcher_starts_group(char **command);
+
 bool option_is(const struct launcher_option *option, const char *pattern);
 
 #endif
