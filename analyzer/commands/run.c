@@ -10,7 +10,7 @@
 
 static char *directory;
 static char **rules;
-static char *policy_file;
+static char **policy_files;
 static gboolean dry_run;
 static gboolean quiet;
 
@@ -19,7 +19,7 @@ static const GOptionEntry options[] = {
 	  "Write the traces here (default: mrtrace-<run id>)", "DIR" },
 	{ "policy", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &rules,
 	  "Rewrite calls by these rules; see 'mrtrace policy'", "RULES" },
-	{ "policy-file", 0, 0, G_OPTION_ARG_FILENAME, &policy_file, "Read rules from a file",
+	{ "policy-file", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &policy_files, "Read rules from a file",
 	  "FILE" },
 	{ "dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run,
 	  "Record what the rules would do, and change nothing", NULL },
@@ -27,13 +27,27 @@ static const GOptionEntry options[] = {
 	{ 0 },
 };
 
+/* All rules of the options as one line, or NULL after saying what is wrong. */
+static char *policy_of_options(void)
+{
+	/* A comment ends at a newline, not at a semicolon. */
+	g_autofree char *lines = rules ? g_strjoinv("\n", rules) : NULL;
+	char *policy = policy_check(lines, NULL);
+
+	for (char **file = policy_files; policy && file && *file; file++) {
+		g_autofree char *so_far = policy;
+
+		policy = policy_check(so_far, *file);
+	}
+	return policy;
+}
+
 /* The options take the place of both variables. Ranks get the rules as text and need no file. */
 static bool set_policy(void)
 {
-	g_autofree char *joined = rules ? g_strjoinv(";", rules) : NULL;
 	g_autofree char *policy =
-		rules || policy_file
-			? policy_check(joined, policy_file)
+		rules || policy_files
+			? policy_of_options()
 			: policy_check(g_getenv("MRTRACE_POLICY"), g_getenv("MRTRACE_POLICY_FILE"));
 
 	g_unsetenv("MRTRACE_POLICY");
@@ -76,14 +90,11 @@ static bool is_set(const char *variable)
 /* Makes the path absolute, since a rank may start elsewhere. The library creates the directory. */
 static void set_directory(const char *run)
 {
-	g_autofree char *by_default = *run ? g_strconcat("mrtrace-", run, NULL) : NULL;
+	/* The library's own default. Copies under MPICH have no id in common. */
+	g_autofree char *by_default = g_strconcat("mrtrace-", *run ? run : "local", NULL);
 	const char *path = directory		   ? directory
 			   : is_set("MRTRACE_DIR") ? g_getenv("MRTRACE_DIR")
 						   : by_default;
-
-	if (!path)
-		return;
-
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *absolute =
 		g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
@@ -116,6 +127,8 @@ static int run(char **operands)
 		return command_refuse("the directory's name is empty");
 	if (!g_strcmp0(directory, "--"))
 		return command_refuse("-o needs a directory before the --");
+	if (policy_files && g_strv_contains((const char *const *)policy_files, ""))
+		return command_refuse("the policy file's name is empty");
 	if (dry_run)
 		g_setenv("MRTRACE_DRY_RUN", "1", TRUE);
 	if (quiet)
@@ -149,8 +162,7 @@ static int run(char **operands)
 	g_auto(GStrv) command = forward_settings(operands, library, settings.quiet);
 
 	/* Of many copies, only the first stays behind: they would all archive the same names. */
-	if ((one_of_many && launch.rank != 0) || !is_set("MRTRACE_DIR") ||
-	    !(settings.outputs & MRT_OUTPUT_FILE))
+	if ((one_of_many && launch.rank != 0) || !(settings.outputs & MRT_OUTPUT_FILE))
 		child_exec(command);
 
 	int status = child_run(command);

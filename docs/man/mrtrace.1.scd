@@ -33,6 +33,10 @@ trace and prints a summary on stderr. Started once per rank, as by *srun*, it
 prints no summary. Of several launches, it sums up the last and those that went
 wrong.
 
+It changes no argument of the program, only those options of *mpirun*,
+*mpiexec*, *srun* and *env* that hand the environment on. A script that sets
+*LD_PRELOAD* has to keep the old value.
+
 *-o*, *--output* _DIR_
 	Write the traces here. The default is _mrtrace-<run id>_.
 
@@ -40,8 +44,8 @@ wrong.
 	Rewrite calls by these rules; see *mrtrace-policy*(5). May be repeated.
 
 *--policy-file* _FILE_
-	Read rules from a file. Either option takes the place of both
-	*MRTRACE_POLICY* and *MRTRACE_POLICY_FILE*.
+	Read rules from a file, after those of *--policy*. May be repeated. Either
+	option takes the place of both *MRTRACE_POLICY* and *MRTRACE_POLICY_FILE*.
 
 *-n*, *--dry-run*
 	Record what the rules would do, and change nothing.

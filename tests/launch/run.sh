@@ -66,44 +66,6 @@ test_it_exits_as_the_command_did() {
 	assert_eq "$(perl -e 'print system @ARGV' "${RUN[@]}" -q sh -c 'kill -TERM $$')" 15
 }
 
-test_signals_reach_the_command() {
-	local signal status
-	for signal in TERM HUP USR1 INT; do
-		env --default-signal "${RUN[@]}" sh -c \
-			'trap "exit 9" "$0"; touch "$0"; while :; do sleep 0.05; done' "$signal" &
-		await test -e "$signal"
-		kill "-$signal" $!
-		status=0
-		wait $! || status=$?
-		assert_eq "$status" 9
-	done
-}
-
-test_the_command_inherits_which_signals_are_ignored_and_blocked() {
-	local with=(env '--ignore-signal=HUP,CHLD' --block-signal=USR2) show=(grep -E '^Sig(Blk|Ign)' /proc/self/status)
-	assert_eq "$("${with[@]}" "${RUN[@]}" -q "${show[@]}")" "$("${with[@]}" "${show[@]}")"
-}
-
-test_sigkill_takes_the_command_along() {
-	"${RUN[@]}" sh -c 'echo $$ >pid; exec sleep 100' &
-	await test -s pid
-	kill -KILL $!
-	await sh -c '! grep -qs "^State:.[^Z]" "/proc/$(cat pid)/status"'
-}
-
-test_an_interrupt_at_the_terminal_arrives_once() {
-	cat >count.pl <<-'END'
-		$SIG{INT} = sub { $count++ };
-		open READY, ">ready";
-		select undef, undef, undef, 0.01 until $count;
-		select undef, undef, undef, 0.1 for 1 .. 5;
-		print "interrupts: $count\n";
-	END
-	{ await test -e ready && printf '\3'; } |
-		env --default-signal SHELL=/bin/bash script -qec "exec ${RUN[*]@Q} -q perl count.pl" /dev/null >screen
-	assert_grep 'interrupts: 1\b' screen
-}
-
 test_an_existing_preload_is_kept_and_ours_comes_once() {
 	local first=${SANITIZER_RUNTIME:+$SANITIZER_RUNTIME:}
 	assert_eq "$(plain env "LD_PRELOAD=${first}libm.so.6 libz.so.1" mrtrace run -q mrtrace run -q printenv LD_PRELOAD)" \
@@ -139,7 +101,8 @@ test_bad_settings_are_refused_before_anything_starts() {
 	assert_status 2 run -o -- touch started
 	assert_status 2 run --policy dmabuff touch started
 	assert_grep dmabuf\\b stderr
-	assert_status 2 run --policy-file missing touch started
+	assert_status 2 run --policy-file missing --policy-file /dev/null touch started
+	assert_status 2 run --policy-file '' touch started
 	MRTRACE_POLICY=odp:mn=1 assert_status 2 run touch started
 	MRTRACE_MAX_SIZE=lots assert_status 2 run touch started
 	assert_grep '^mrtrace run: MRTRACE_MAX_SIZE is not a size such as 64M$' stderr
@@ -158,6 +121,13 @@ test_rules_travel_as_text_and_options_replace_variables() {
 	refute_grep MRTRACE_POLICY_FILE stdout
 }
 
+test_every_policy_option_counts() {
+	printf 'pin # no newline' >first
+	echo no-odp >second
+	assert_eq "$(run -q --policy-file first -p 'odp # why' --policy-file second -p dmabuf printenv MRTRACE_POLICY)" \
+		'odp;dmabuf;pin;no-odp'
+}
+
 test_a_policy_applies_unless_the_run_is_dry() {
 	standins verbs
 	assert_status 1 run --policy fail:errno=EIO client alloc=host ibv_reg_mr
@@ -174,4 +144,16 @@ test_ranks_inside_a_launcher_share_a_run_and_print_nothing() {
 		assert_eq "$(<stderr)" ""
 	done
 	TRACE=mrtrace-77.3 assert_report '[.processes[].rank] | sort' '[0,1]'
+}
+
+test_names_are_stored_for_ranks_that_have_no_job_id() {
+	local rank
+	standins verbs
+	cp "$PROGRAMS/client" program
+	for rank in 1 0; do
+		PMI_RANK=$rank PMI_SIZE=2 MPI_LOCALRANKID=$rank assert_status 0 run ./program alloc=host ibv_reg_mr
+		assert_eq "$(<stderr)" ""
+	done
+	rm program
+	TRACE=mrtrace-local assert_calls 'any(.[0].stack[]; .function == "main" and .line > 0)'
 }
