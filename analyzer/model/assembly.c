@@ -458,12 +458,10 @@ static void start_afresh(struct job_process *process)
 
 static G_GNUC_NO_INLINE void take_gap(struct job_process *process)
 {
-	const struct stream *stream = process->assembly->stream;
-	const char *problem = stream->problem;
+	const char *problem = process->assembly->stream->problem;
 
 	assembly_note_gap(process);
-	if (!stream->may_resume || !(process->assembly->is_alive || process->job->loader->follow))
-		start_afresh(process);
+	start_afresh(process);
 	if (problem)
 		job_note_problem(process->job, problem);
 	process->damaged |= problem != NULL;

@@ -229,6 +229,8 @@ void job_read(struct job *job)
 		process->state = liveness_of(&process->info, process->properties);
 		process->assembly->is_read_out = false;
 		process->assembly->is_alive = process->state == JOB_RUNNING;
+		stream->is_growing = process->state == JOB_RUNNING ||
+				     (process->state == JOB_UNKNOWN && job->loader->follow);
 		stream->window_capacity = CLAMP(ALL_WINDOWS / job->processes->len,
 						STREAM_SMALLEST_WINDOW, MRT_MAX_PACKET);
 	}

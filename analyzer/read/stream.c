@@ -213,7 +213,6 @@ static enum stream_step gap(struct stream *stream, const char *what, uint64_t of
 	g_free(stream->problem);
 	stream->problem =
 		what ? g_strdup_printf("%s: %s at byte %" PRIu64, path, what, offset) : NULL;
-	stream->may_resume = false;
 	return STREAM_GAP;
 }
 
@@ -236,7 +235,6 @@ static enum stream_step leave_segment(struct stream *stream, int64_t next, const
 		gap(stream, problem, offset);
 	if (problem)
 		stream->reported = offset + 1;
-	stream->may_resume = next < 0;
 	drop_window(stream);
 	if (next >= 0)
 		enter_segment(stream, next);
@@ -322,9 +320,13 @@ static enum stream_step advance(struct stream *stream)
 
 	struct stream before = *stream;
 
-	/* The writer leaves nothing outside a packet, not even zeros. */
+	/* The writer leaves nothing outside a packet, not even zeros, once its header is all there.
+	 */
+	size_t allowed = stream->is_growing && next < 0 ? sizeof(following) - 1 : 0;
+
 	if (!find_packet(stream, offset))
-		return leave_segment(stream, next, before.window_size ? "damaged or cut off" : NULL,
+		return leave_segment(stream, next,
+				     before.window_size > allowed ? "damaged or cut off" : NULL,
 				     offset);
 	if (!read_packet(stream, offset, &following))
 		return gap_before_packet(stream, "damaged", offset);
@@ -446,6 +448,19 @@ static enum stream_step leave_packet(struct stream *stream, const char *problem)
 	return gap(stream, extent, from);
 }
 
+/* The file ended within a packet, as it does for a moment while one is written. */
+static enum stream_step meet_end_of_file(struct stream *stream, uint64_t needed)
+{
+	int64_t next = next_segment(stream);
+
+	if (next < 0 && stream->is_growing)
+		return leave_segment(stream, next, NULL, 0);
+	load_window(stream, stream->position);
+	if (window_holds(stream, stream->position, needed))
+		return STREAM_EVENT;
+	return leave_segment(stream, next, "cut off", stream->position);
+}
+
 /* Takes the event at `position`, with the window moved there if it has to be. */
 static enum stream_step take_from_packet(struct stream *stream, struct mrt_event *event)
 {
@@ -467,7 +482,7 @@ static enum stream_step take_from_packet(struct stream *stream, struct mrt_event
 
 	stream->bytes = (struct mrt_bytes){ 0 };
 	if (!window_holds(stream, position, needed))
-		return leave_segment(stream, next_segment(stream), "cut off", position);
+		return meet_end_of_file(stream, needed);
 
 	bool is_unknown = *rest.at != MRT_EVENT_CHECKPOINT && !decode(&rest, event);
 

@@ -12,9 +12,9 @@ enum { STREAM_SMALLEST_WINDOW = 16 << 10 };
 struct stream {
 	char *directory;
 	char *problem;	       /* after STREAM_GAP: a sentence, or NULL if nothing is wrong */
-	bool may_resume;       /* after STREAM_GAP: nothing follows, so a writer may yet fill it */
 	uint32_t newer_format; /* set when a segment was passed over for having one */
 	size_t window_capacity;
+	bool is_growing; /* so half a packet at its end is no damage */
 
 	struct mrt_bytes bytes; /* private from here on: what is left of the packet in the window */
 	GByteArray *memory;

@@ -131,6 +131,27 @@ test_a_process_whose_end_is_unreadable_is_not_called_killed() {
 	refute_grep 'killed,' stdout
 }
 
+has_a_call_in_flight() {
+	[[ $(report '[.totals.calls, .in_flight]' 2>/dev/null) == '[1,1]' ]]
+}
+
+test_half_a_packet_is_damage_only_once_its_writer_is_gone() {
+	local files size
+	standins verbs
+	traced STANDIN_NIC=hang=dereg client alloc=host ibv_reg_mr ibv_dereg_mr &>/dev/null &
+	await has_a_call_in_flight
+	files=("$TRACE"/*/segment-000000)
+	head -c 24 "${files[0]}" >start
+	# Part of a header, and then the rest of it with part of an event.
+	for size in 8 24; do
+		head -c "$size" start | tail -c 16 >>"${files[0]}"
+		assert_report '[.problems, .totals.live]' '[[],1]'
+	done
+	kill -KILL "$(report '.processes[0].pid')"
+	wait
+	assert_report '.problems | map(test("cut off at byte"))' '[true]'
+}
+
 test_zeros_after_the_last_packet_are_damage() {
 	make-trace "$TRACE" calls=10
 	truncate -s +4096 "$TRACE"/*/segment-000000
