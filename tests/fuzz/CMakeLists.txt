@@ -3,7 +3,11 @@
 if(NOT MRTRACE_SANITIZE MATCHES fuzzer-no-link)
 	return()
 endif()
-set(MRTRACE_FUZZ_SECONDS 15 CACHE STRING "How long each fuzz test runs")
+
+# A test tries the same inputs every time, so it counts them, starts from an empty corpus, and sees
+# no random address or file name. To search for new faults, run the program itself.
+set(policy_runs 100000)
+set(reader_runs 2500)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS sources)
@@ -13,12 +17,14 @@ foreach(source IN LISTS sources)
 	target_link_libraries(fuzz_${name} PRIVATE mrtrace_analyzer)
 	list(APPEND fuzzers fuzz_${name})
 
-	file(GLOB seeds LIST_DIRECTORIES true ${name})
+	file(GLOB seeds ${name}/*)
 	file(GLOB dictionary ${name}.dict)
 	list(TRANSFORM dictionary PREPEND -dict=)
-	file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
-	add_test(NAME fuzz/${name} COMMAND fuzz_${name} -max_total_time=${MRTRACE_FUZZ_SECONDS}
-		-seed=1 -timeout=20 -close_fd_mask=3 ${dictionary} ${name} ${seeds})
+	list(JOIN seeds , seeds)
+	list(TRANSFORM seeds PREPEND -seed_inputs=)
+	add_test(NAME fuzz/${name} COMMAND setarch --addr-no-randomize $<TARGET_FILE:fuzz_${name}>
+		-runs=${${name}_runs} -seed=1 -use_cmp=0 -use_memmem=0 -timeout=20 -close_fd_mask=3
+		${dictionary} ${seeds})
 	set_tests_properties(fuzz/${name} PROPERTIES LABELS fuzz)
 endforeach()
 add_custom_target(fuzzers DEPENDS ${fuzzers})
