@@ -160,7 +160,7 @@ static void add_to_site(struct job *job, const struct job_tally *tally)
 		site->paths |= 1U << tally->counts.path;
 	site->totals.live = site->regions.value;
 	site->totals.live_bytes = site->bytes.value;
-	site->totals.peak_bytes = site->bytes.peak;
+	site->totals.peak_bytes = MAX(site->totals.peak_bytes, site->bytes.peak);
 }
 
 static void add_tallies(struct job_process *process, GHashTable *failures)

@@ -36,6 +36,9 @@ void job_totals_add(struct job_totals *totals, const struct mrt_tally_event *tal
 	if (kind == MRT_KIND_REGISTER) {
 		totals->registrations += succeeded;
 		totals->bytes += succeeded ? tally->bytes : 0;
+		/* No checkpoint has the peak of a path or site, but it held each region once. */
+		if (succeeded)
+			totals->peak_bytes = MAX(totals->peak_bytes, tally->bytes / succeeded);
 	} else if (kind == MRT_KIND_REREGISTER) {
 		totals->reregistrations += succeeded;
 	} else if (kind == MRT_KIND_RELEASE) {

@@ -144,7 +144,7 @@ void report_write_prometheus(struct report *report)
 	print_one(&family, "discarded_events_total", "Events that LTTng discarded",
 		  job->discarded_events);
 	print_one(&family, "peak_is_exact", "0 if the trace lacks calls that the peaks depend on",
-		  job_peak_is_exact(job));
+		  job_peak_is_exact(job) && !job->dropped_calls);
 	print_one(&family, "start_time_seconds", "When the first process started", job->started);
 	print_one(&family, "last_event_time_seconds", "When the last event was recorded",
 		  job->last_time);

@@ -155,6 +155,12 @@ test_a_leak_of_more_regions_than_a_checkpoint_holds() {
 	assert_json '.notes | any(test("no room to list [0-9,]+ live regions"))' true
 }
 
+test_failures_whose_examples_had_no_room() {
+	record loss-workload 100000 100 13 1
+	assert_json '.dropped_calls > 0 and (.findings | all(.severity != "error"))' true
+	assert_json '[.findings[] | select(.summary | test("ENOMEM")).count] | add' "$(jq .failures stdout)"
+}
+
 test_churn_is_not_made_up() {
 	local again='alloc=host:size=4K repeat=600 ibv_reg_mr ibv_dereg_mr end'
 	outlasts '' client quiet "$FILL" via=libvia.so "$again" end
@@ -165,11 +171,14 @@ test_churn_is_not_made_up() {
 }
 
 test_a_peak_by_path_is_a_lower_bound() {
-	record client quiet alloc=host:size=2M ibv_reg_mr ibv_dereg_mr "$FILL"
+	record client quiet alloc=host ibv_reg_mr ibv_reg_mr ibv_dereg_mr ibv_dereg_mr \
+		alloc=cuda export ibv_reg_dmabuf_mr ibv_dereg_mr "$FILL"
 	drop
 	"$MRTRACE" report "$TRACE" >report.txt
 	assert_grep '^Memory +2 MiB at the peak' report.txt
-	assert_grep 'host pinned .* >= [48] KiB' report.txt
+	assert_grep 'host pinned .* >= 1 MiB' report.txt
+	assert_grep 'GPU dma-buf .* 1 MiB +1 MiB' report.txt
+	assert_grep '^mrtrace_peak_is_exact.* 0$' <("$MRTRACE" report --format prometheus "$TRACE")
 }
 
 # A follower that falls behind reads such a trace too.
