@@ -9,7 +9,7 @@
 #include "mrtrace/decide.h"
 #include "mrtrace/text.h"
 
-static char *policy_file;
+static char **policy_files;
 
 static struct mrt_policy *read_policy(const char *rules, const char *path)
 {
@@ -42,6 +42,20 @@ char *policy_check(const char *rules, const char *path)
 	for (unsigned int i = 0; i < policy->count; i++)
 		g_string_append_printf(line, "%s%s", i ? ";" : "", policy->rules[i].text);
 	return g_string_free(line, false);
+}
+
+char *policy_of_options(char **rules, char **files)
+{
+	/* A comment ends at a newline, not at a semicolon. */
+	g_autofree char *lines = rules ? g_strjoinv("\n", rules) : NULL;
+	char *policy = policy_check(lines, NULL);
+
+	for (char **file = files; policy && file && *file; file++) {
+		g_autofree char *so_far = policy;
+
+		policy = policy_check(so_far, *file);
+	}
+	return policy;
 }
 
 static void list_words(void)
@@ -225,13 +239,13 @@ static void print_rule(const struct mrt_policy *policy, unsigned int index)
 
 static int run(char **operands)
 {
-	if (!operands[0] && !policy_file) {
+	if (!operands[0] && !policy_files) {
 		list_words();
 		return STATUS_DONE;
 	}
 
-	g_autofree char *rules = g_strjoinv("\n", operands);
-	g_autofree struct mrt_policy *policy = read_policy(rules, policy_file);
+	g_autofree char *rules = policy_of_options(operands, policy_files);
+	g_autofree struct mrt_policy *policy = rules ? read_policy(rules, NULL) : NULL;
 
 	if (!policy)
 		return STATUS_BAD_INPUT;
@@ -243,9 +257,9 @@ static int run(char **operands)
 }
 
 static const GOptionEntry options[] = {
-	{ "policy-file", 'f', 0, G_OPTION_ARG_FILENAME, &policy_file, "Check the rules in FILE",
-	  "FILE" },
-	{ "file", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &policy_file, NULL, NULL },
+	{ "policy-file", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &policy_files,
+	  "Check the rules in FILE", "FILE" },
+	{ "file", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME_ARRAY, &policy_files, NULL, NULL },
 	{ 0 },
 };
 

@@ -7,4 +7,7 @@
  */
 char *policy_check(const char *rules, const char *path);
 
+/* The same for all the rules and files of a command line. Either list may be NULL. */
+char *policy_of_options(char **rules, char **files);
+
 #endif

@@ -27,27 +27,12 @@ static const GOptionEntry options[] = {
 	{ 0 },
 };
 
-/* All rules of the options as one line, or NULL after saying what is wrong. */
-static char *policy_of_options(void)
-{
-	/* A comment ends at a newline, not at a semicolon. */
-	g_autofree char *lines = rules ? g_strjoinv("\n", rules) : NULL;
-	char *policy = policy_check(lines, NULL);
-
-	for (char **file = policy_files; policy && file && *file; file++) {
-		g_autofree char *so_far = policy;
-
-		policy = policy_check(so_far, *file);
-	}
-	return policy;
-}
-
 /* The options take the place of both variables. Ranks get the rules as text and need no file. */
 static bool set_policy(void)
 {
 	g_autofree char *policy =
 		rules || policy_files
-			? policy_of_options()
+			? policy_of_options(rules, policy_files)
 			: policy_check(g_getenv("MRTRACE_POLICY"), g_getenv("MRTRACE_POLICY_FILE"));
 
 	g_unsetenv("MRTRACE_POLICY");

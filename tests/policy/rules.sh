@@ -75,6 +75,13 @@ test_a_file_as_people_save_it() {
 	assert_calls 'map(.errno)' '[null,"EIO"]'
 }
 
+test_every_policy_file_is_checked() {
+	printf 'odp # no newline follows' >first
+	echo pin >second
+	assert_status 0 "$MRTRACE" policy -f first -f second
+	assert_eq "$(grep ^Rule stdout)" $'Rule 1: odp\nRule 2: pin'
+}
+
 test_of_two_opposites_the_first_wins() {
 	assert_status 0 under 'pin:max=4K; odp' STANDIN_NIC=odp client alloc=host ibv_reg_mr:length=4K ibv_reg_mr
 	assert_nic 'map(.path)' '["host-pinned","odp"]'
