@@ -13,6 +13,7 @@ target_link_libraries(mrtrace_analyzer
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT MRTRACE_SANITIZE)
 	set_source_files_properties(read/stream.c model/load.c model/assembly.c model/process.c
 		model/ledger.c model/moves.c model/level.c PROPERTIES COMPILE_OPTIONS -flto)
+	target_link_options(mrtrace_analyzer PUBLIC -flto-partition=one)
 endif()
 
 if(MRTRACE_BABELTRACE)

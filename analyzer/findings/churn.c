@@ -46,9 +46,8 @@ static uint64_t mix(uint64_t key, uint64_t value)
 
 static void see(void *context, const struct job_call *release, const struct job_call *region)
 {
-	if (!region || mrt_call_kind(&release->call) != MRT_KIND_RELEASE ||
-	    release->call.end.error || !mrt_call_made_region(&region->call) ||
-	    region->call.end.path == MRT_PATH_NONE)
+	if (mrt_call_kind(&release->call) != MRT_KIND_RELEASE || release->call.end.error ||
+	    !mrt_call_made_region(&region->call) || region->call.end.path == MRT_PATH_NONE)
 		return;
 
 	struct table *table = context;
@@ -81,7 +80,8 @@ static void *watch(struct job *job)
 {
 	struct table *table = g_new0(struct table, 1);
 
-	job_observe(job, (struct job_observer){ .call = see, .context = table });
+	job_observe(job, (struct job_observer){
+				 .call = see, .only = JOB_CALL_HAS_REGION, .context = table });
 	return table;
 }
 

@@ -139,7 +139,8 @@ static void see(void *histories, const struct job_call *call, const struct job_c
 {
 	int64_t live = call->process->regions.length;
 
-	if (live < FEWEST_REGIONS || !region)
+	(void)region;
+	if (live < FEWEST_REGIONS)
 		return;
 
 	struct history *history = finding_state_of(histories, call->process, sizeof(*history));
@@ -167,7 +168,8 @@ static void *watch(struct job *job)
 {
 	GPtrArray *histories = g_ptr_array_new_with_free_func(history_free);
 
-	job_observe(job, (struct job_observer){ .call = see, .context = histories });
+	job_observe(job, (struct job_observer){
+				 .call = see, .only = JOB_CALL_HAS_REGION, .context = histories });
 	return histories;
 }
 

@@ -33,8 +33,10 @@ static void *watch(struct job *job)
 {
 	GPtrArray *states = g_ptr_array_new_with_free_func(g_free);
 
-	job_observe(job, (struct job_observer){
-				 .call = see, .recalled = see_region, .context = states });
+	job_observe(job, (struct job_observer){ .call = see,
+						.only = JOB_CALL_HAS_GPU,
+						.recalled = see_region,
+						.context = states });
 	return states;
 }
 

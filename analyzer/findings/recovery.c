@@ -146,8 +146,10 @@ struct recoveries *recoveries_watch(struct job *job)
 
 	recoveries->histories = g_hash_table_new_full(history_hash, history_equal, g_free, NULL);
 	recoveries->lists = g_ptr_array_new_with_free_func(g_free);
-	job_observe(job, (struct job_observer){
-				 .call = see, .restarted = restart, .context = recoveries });
+	job_observe(job, (struct job_observer){ .call = see,
+						.only = JOB_CALL_SINCE_ERROR,
+						.restarted = restart,
+						.context = recoveries });
 	return recoveries;
 }
 

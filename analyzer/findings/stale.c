@@ -183,6 +183,7 @@ static void *watch(struct job *job)
 	state->allocations = g_tree_new_full(by_place, NULL, g_free, NULL);
 	state->sightings = g_hash_table_new_full(sighting_hash, sighting_equal, g_free, NULL);
 	job_observe(job, (struct job_observer){ .call = see,
+						.only = JOB_CALL_HAS_GPU,
 						.recalled = add_region,
 						.restarted = restart,
 						.context = state });

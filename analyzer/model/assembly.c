@@ -27,6 +27,15 @@ struct pending {
 				observer->function(observer->context, __VA_ARGS__); \
 	} while (0)
 
+/* By field: the wide loads of a struct's copy would wait for the decoder's narrow stores. */
+#define COPY_FIELD(type, name) to->name = from->name;
+#define COPY_EVENT(name, destination, source) \
+	do { \
+		struct mrt_##name##_event *to = (destination); \
+		const struct mrt_##name##_event *from = (source); \
+		MRT_FIELDS_##name(COPY_FIELD) \
+	} while (0)
+
 static struct pending *pending_of(const struct job_process *process, uint32_t thread)
 {
 	struct pending *latest = process->assembly->latest;
@@ -91,8 +100,9 @@ void assembly_note_gap(struct job_process *process)
 
 static void restore_levels(struct job_process *process)
 {
-	if (process->assembly->awaits_levels)
-		ledger_restore_levels(process, process->last_time);
+	if (G_LIKELY(!process->assembly->awaits_levels))
+		return;
+	ledger_restore_levels(process, process->last_time);
 	process->assembly->awaits_levels = false;
 }
 
@@ -182,7 +192,7 @@ static struct pending *start_call(struct job_process *process, const struct mrt_
 	call->thread = event->header.thread;
 	call->rewrites = pending->rewrites;
 	if (event->id == MRT_EVENT_BEGIN) {
-		call->begin = event->begin;
+		COPY_EVENT(begin, &call->begin, &event->begin);
 		pending->call.device = assembly->devices[event->begin.device];
 	} else {
 		call->begin.call = event->release.call;
@@ -202,6 +212,7 @@ static G_GNUC_NO_INLINE void begin_recall(struct job_process *process,
 	const struct mrt_recall_event *recall = &assembly->recall;
 	bool is_in_flight = recall->role == MRT_RECALL_IN_FLIGHT;
 
+	restore_levels(process);
 	stop_recalling(process);
 	list_latest(process);
 	if (is_in_flight &&
@@ -223,6 +234,7 @@ static void begin_call(struct job_process *process, const struct mrt_event *even
 {
 	struct pending *earlier = pending_of(process, event->header.thread);
 
+	restore_levels(process);
 	/* The thread was cancelled in it or jumped out of it, so it does not hang. */
 	if (earlier) {
 		TELL_OBSERVERS(process, abandoned, &earlier->call);
@@ -291,6 +303,22 @@ static G_GNUC_NO_INLINE void end_recall(struct job_process *process, struct job_
 		tally->companion = ledger_keep(call);
 }
 
+static void tell_of_call(const struct job_call *call, const struct job_call *region)
+{
+	struct job *job = call->process->job;
+
+	job->has_errors |= call->call.end.error != 0;
+
+	unsigned int traits =
+		(region ? JOB_CALL_HAS_REGION : 0) |
+		(call->call.has_gpu || (region && region->call.has_gpu) ? JOB_CALL_HAS_GPU : 0) |
+		(job->has_errors ? JOB_CALL_SINCE_ERROR : 0);
+
+	for (const struct job_observer *observer = job->call_observers[traits]; observer->call;
+	     observer++)
+		observer->call(observer->context, call, region);
+}
+
 static void end_call(struct job_process *process, struct pending *pending, uint64_t time)
 {
 	struct job_call *call = &pending->call;
@@ -300,7 +328,7 @@ static void end_call(struct job_process *process, struct pending *pending, uint6
 	call->call.ended = MAX(time, call->call.began);
 	if (kind == MRT_KIND_REREGISTER || kind == MRT_KIND_MAP || kind == MRT_KIND_UNMAP)
 		region = ledger_region(process, call->call.arguments.target);
-	TELL_OBSERVERS(process, call, call, region);
+	tell_of_call(call, region);
 	ledger_count(call, pending->known, region);
 }
 
@@ -333,7 +361,7 @@ static void continue_call(struct job_process *process, const struct mrt_event *e
 		call->evidence = &pending->evidence;
 		return;
 	case MRT_EVENT_END:
-		call->end = event->end;
+		COPY_EVENT(end, &call->end, &event->end);
 		break;
 	default:
 		call->end.error = event->released.error;
@@ -383,18 +411,24 @@ static G_GNUC_NO_INLINE void take_stop(struct job_process *process, int error)
 	process->assembly->has_stopped = true;
 }
 
+/* An event of a thread ends the recall before it, and the news of a restart. */
+static void leave_checkpoint(struct job_process *process)
+{
+	if (G_UNLIKELY(process->assembly->recalling))
+		stop_recalling(process);
+	if (G_UNLIKELY(process->assembly->news))
+		finish_restart(process);
+}
+
 static void take_event(struct job_process *process, const struct mrt_event *event)
 {
 	struct assembly *assembly = process->assembly;
 
-	if (assembly->recalling && event->header.thread)
-		stop_recalling(process);
-	if (assembly->news && event->header.thread)
-		finish_restart(process);
+	if (event->header.thread)
+		leave_checkpoint(process);
 	switch (event->id) {
 	case MRT_EVENT_BEGIN:
 	case MRT_EVENT_RELEASE:
-		restore_levels(process);
 		if (event->header.thread)
 			begin_call(process, event);
 		else
@@ -480,14 +514,45 @@ static bool read_event(struct job_process *process)
 	return step == STREAM_EVENT;
 }
 
+/*
+ * The part of take_event for the usual events. With a constant `id` and an event whose address goes
+ * nowhere, the compiler moves each field straight from the stream to the call.
+ */
+static inline bool take_if(struct job_process *process, enum mrt_event_id id)
+{
+	struct mrt_event event;
+
+	if (!stream_next_if(process->assembly->stream, id, &event))
+		return false;
+	leave_checkpoint(process);
+	if (id == MRT_EVENT_BEGIN || id == MRT_EVENT_RELEASE)
+		begin_call(process, &event);
+	else
+		continue_call(process, &event);
+	process->last_time = MAX(process->last_time, event.header.time);
+	return true;
+}
+
+static G_GNUC_NO_INLINE __attribute__((flatten)) void take_any_event(struct job_process *process)
+{
+	if (read_event(process))
+		take_event(process, &process->assembly->next);
+}
+
 __attribute__((flatten)) void assembly_read(struct job_process *process, size_t moves)
 {
 	struct assembly *assembly = process->assembly;
 
-	if (assembly->is_read_out)
-		return;
-	while (assembly->moves->count < moves && read_event(process))
-		take_event(process, &assembly->next);
+	for (size_t left = 4 * moves;
+	     left && !assembly->is_read_out && assembly->moves->count < moves; left--) {
+		bool took = take_if(process, MRT_EVENT_BEGIN);
+
+		took |= take_if(process, MRT_EVENT_END);
+		took |= take_if(process, MRT_EVENT_RELEASE);
+		took |= take_if(process, MRT_EVENT_RELEASED);
+		if (!took)
+			take_any_event(process);
+	}
 }
 
 void assembly_read_to_end_of_call(struct job_process *process, bool is_waiting)

@@ -70,7 +70,8 @@ void process_describe(struct job_process *process, const struct mrt_event *event
 struct known_stack *process_stack(const struct job_process *process, uint32_t id);
 
 /* assembly.c */
-/* Takes in events until there are so many moves, or no more events for now. */
+/* Takes in events until so many moves wait, there are no more for now, or it has had a long turn.
+ */
 void assembly_read(struct job_process *process, size_t moves);
 /* Takes in `next` if it `is_waiting`, and events until `next` ends a call or there are no more. */
 void assembly_read_to_end_of_call(struct job_process *process, bool is_waiting);

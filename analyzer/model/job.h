@@ -153,6 +153,14 @@ struct job_run {
 	unsigned int processes;
 };
 
+/* What an observer may ask of the calls that it is to see. */
+enum {
+	JOB_CALL_HAS_REGION = 1,
+	JOB_CALL_HAS_GPU = 2,	  /* it or its region */
+	JOB_CALL_SINCE_ERROR = 4, /* it, or a call of the job that was read before, has an error */
+	JOB_CALL_TRAITS = 8,
+};
+
 struct job {
 	const char *run;     /* the id of the run that was read; "" while there is no process */
 	unsigned int launch; /* its N if that is ID@N, or 0 */
@@ -193,6 +201,9 @@ struct job {
 	struct stack_table *stacks; /* private from here on */
 	GStringChunk *texts;
 	GArray *observers;
+	/* Those that want a call with these traits, up to one without `call`. */
+	struct job_observer *call_observers[JOB_CALL_TRAITS];
+	bool has_errors;
 	struct loader *loader;
 };
 
@@ -211,7 +222,8 @@ struct job_observer {
 	/* A call that will never return: its thread has begun another. */
 	void (*abandoned)(void *context, const struct job_call *call);
 	void *context;
-	bool needs_order; /* across processes too, which is slower with thousands of them */
+	unsigned int only; /* JOB_CALL_ traits: `call` is spared the calls that lack any of them */
+	bool needs_order;  /* across processes too, which is slower with thousands of them */
 	/*
 	 * The process's tallies and regions are now a checkpoint's: the calls after `seen_until`
 	 * may have done anything. What is recalled of those follows.

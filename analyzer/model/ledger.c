@@ -4,12 +4,15 @@
 #include "util/compare.h"
 #include "util/hash.h"
 
-/* All that tells tallies apart, but their stack. */
+/* All that tells tallies apart, but their stack. The low half lies as in a begin event: one load.
+ */
 static inline uint64_t traits_of(const struct mrt_tally_event *tally)
 {
-	return (uint64_t)tally->error << 48 | (uint64_t)tally->call << 40 |
-	       (uint64_t)tally->marks << 32 | (uint64_t)tally->memory << 24 |
-	       (uint64_t)tally->device << 16 | (uint64_t)tally->path << 8 | tally->cause;
+	uint32_t asked = tally->call | (uint32_t)tally->marks << 8 | (uint32_t)tally->memory << 16 |
+			 (uint32_t)tally->device << 24;
+	uint32_t result = tally->error | (uint32_t)tally->path << 16 | (uint32_t)tally->cause << 24;
+
+	return (uint64_t)result << 32 | asked;
 }
 
 static guint hash_tally(const void *key)
@@ -148,7 +151,7 @@ static inline void move_levels(struct job_process *process, struct job_usage *us
 	level_add(&usage->level, time, growth);
 	level_add(&process->level, time, growth);
 	if (!process->assembly->has_left_job)
-		moves_add(process->assembly->moves, time, growth)->usage = usage->in_job;
+		moves_add_usage(process->assembly->moves, usage->in_job, time, growth);
 }
 
 static int64_t negative(int64_t value)
@@ -162,8 +165,8 @@ void ledger_leave_job(struct job_process *process, uint64_t time)
 		const struct job_usage *usage = process->usages->pdata[i];
 
 		if (usage->level.value)
-			moves_add(process->assembly->moves, time, negative(usage->level.value))
-				->usage = usage->in_job;
+			moves_add_usage(process->assembly->moves, usage->in_job, time,
+					negative(usage->level.value));
 	}
 	process->assembly->has_left_job = true;
 }
@@ -188,6 +191,27 @@ static GQueue *queue_of(const struct job_call *region)
 				: &region->process->regions;
 }
 
+/* GLib's own two, with their checks, take a twentieth of a report's time. */
+static void enqueue(struct job_call *region)
+{
+	GQueue *queue = queue_of(region);
+
+	region->link.prev = queue->tail;
+	*(queue->tail ? &queue->tail->next : &queue->head) = &region->link;
+	queue->tail = &region->link;
+	queue->length++;
+}
+
+static void dequeue(struct job_call *region)
+{
+	GQueue *queue = queue_of(region);
+	const GList *link = &region->link;
+
+	*(link->prev ? &link->prev->next : &queue->head) = link->next;
+	*(link->next ? &link->next->prev : &queue->tail) = link->prev;
+	queue->length--;
+}
+
 static inline void move_site(const struct job_call *region, uint64_t time, int regions,
 			     int64_t bytes)
 {
@@ -201,7 +225,7 @@ static struct job_call *add_region(const struct job_call *call, uint64_t time)
 	struct assembly *assembly = call->process->assembly;
 	struct job_call *region = ledger_keep(call);
 
-	g_queue_push_tail_link(queue_of(region), &region->link);
+	enqueue(region);
 	if (assembly->newest_region)
 		g_hash_table_insert(assembly->handles,
 				    GSIZE_TO_POINTER(assembly->newest_region->call.end.handle),
@@ -227,7 +251,7 @@ static void remove_region(struct job_call *region, uint64_t time)
 		assembly->newest_region = NULL;
 	else if (g_hash_table_lookup(assembly->handles, handle) == region)
 		g_hash_table_remove(assembly->handles, handle);
-	g_queue_unlink(queue_of(region), &region->link);
+	dequeue(region);
 	move_site(region, time, -1, negative((int64_t)mrt_call_bytes(&region->call)));
 	if (assembly->spare_region)
 		g_free(region);
@@ -235,7 +259,8 @@ static void remove_region(struct job_call *region, uint64_t time)
 		assembly->spare_region = region;
 }
 
-void ledger_count_rule(struct job_process *process, const struct mrt_rule_tally_event *tally)
+G_GNUC_NO_INLINE void ledger_count_rule(struct job_process *process,
+					const struct mrt_rule_tally_event *tally)
 {
 	GHashTable *counts = process->assembly->rule_counts;
 	void *key = GUINT_TO_POINTER((guint)tally->rule << 24 | (guint)tally->action << 16 |
@@ -343,7 +368,7 @@ void ledger_restore_tally(struct job_process *process, const struct mrt_tally_ev
 	tally->restored = tally->counts.count;
 }
 
-void ledger_restore_levels(struct job_process *process, uint64_t time)
+G_GNUC_NO_INLINE void ledger_restore_levels(struct job_process *process, uint64_t time)
 {
 	uint64_t live = 0;
 

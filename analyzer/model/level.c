@@ -1,7 +1,5 @@
 #include "model/level.h"
 
-#include <glib.h>
-
 enum { FIRST_STEP_BITS = 10 };
 
 static uint64_t height(const struct level *level)
@@ -18,7 +16,7 @@ static void double_steps(struct level *level)
 	level->step_bits++;
 }
 
-void level_extend(struct level *level, uint64_t time)
+G_GNUC_NO_INLINE void level_extend(struct level *level, uint64_t time)
 {
 	level->step_end = UINT64_MAX;
 	if (!level->capacity)
@@ -36,6 +34,18 @@ void level_extend(struct level *level, uint64_t time)
 	while (level->used <= age >> level->step_bits)
 		level->points[level->used++] = height(level);
 	level->step_end = level_last_change(level);
+	level->ceiling = (int64_t)level->points[level->used - 1];
+}
+
+G_GNUC_NO_INLINE void level_rise(struct level *level, uint64_t time)
+{
+	level->ceiling = level->value;
+	if (level->used)
+		level->points[level->used - 1] = height(level);
+	if (height(level) > level->peak) {
+		level->peak = height(level);
+		level->peak_time = time;
+	}
 }
 
 uint64_t level_highest(const struct level *level, uint64_t from, uint64_t to)

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_MODEL_LEVEL_H
 #define ANALYZER_MODEL_LEVEL_H
 
+#include <glib.h>
 #include <stdint.h>
 
 enum { LEVEL_COARSE = 32, LEVEL_FINE = 1024 };
@@ -9,13 +10,14 @@ enum { LEVEL_COARSE = 32, LEVEL_FINE = 1024 };
 /* All zero is a level without a series. */
 struct level {
 	int64_t value;
+	int64_t ceiling;   /* up to which it can rise without a new peak or last point */
+	uint64_t step_end; /* of the last point */
 	uint64_t peak;
 	uint64_t peak_time; /* when it was first reached */
 	/* The series: the highest value in each step since the first change. Steps double as
 	 * needed. */
 	uint64_t *points;
 	uint64_t origin;
-	uint64_t step_end; /* of the last point */
 	uint16_t capacity; /* LEVEL_COARSE or LEVEL_FINE, set before the first change */
 	uint16_t used;
 	uint8_t step_bits;
@@ -23,20 +25,16 @@ struct level {
 
 /* Private: carries the present value forward to the step that holds `time`. */
 void level_extend(struct level *level, uint64_t time);
+/* Private: takes note of a value above the ceiling. */
+void level_rise(struct level *level, uint64_t time);
 
 static inline void level_add(struct level *level, uint64_t time, int64_t growth)
 {
-	if (time >= level->step_end)
+	if (G_UNLIKELY(time >= level->step_end))
 		level_extend(level, time);
 	level->value = (int64_t)((uint64_t)level->value + (uint64_t)growth);
-	if (growth <= 0 || level->value <= 0)
-		return;
-	if ((uint64_t)level->value > level->peak) {
-		level->peak = (uint64_t)level->value;
-		level->peak_time = time;
-	}
-	if (level->used && (uint64_t)level->value > level->points[level->used - 1])
-		level->points[level->used - 1] = (uint64_t)level->value;
+	if (G_UNLIKELY(level->value > level->ceiling))
+		level_rise(level, time);
 }
 
 /* The highest value from `from` up to `to`, as exactly as the series knows. 0 before it began. */

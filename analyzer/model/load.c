@@ -54,6 +54,8 @@ static struct job *job_new(const struct job_input *input)
 	job->texts = g_string_chunk_new(MRT_MAX_TEXT);
 	job->stacks = stack_table_new(job, input->sysroot);
 	job->observers = g_array_new(FALSE, FALSE, sizeof(struct job_observer));
+	for (int traits = 0; traits < JOB_CALL_TRAITS; traits++)
+		job->call_observers[traits] = g_new0(struct job_observer, 1);
 	job->loader = loader_new(input);
 	return job;
 }
@@ -76,6 +78,8 @@ void job_free(struct job *job)
 	g_array_unref(job->other_runs);
 	g_array_unref(job->missing_ranks);
 	g_array_unref(job->observers);
+	for (int traits = 0; traits < JOB_CALL_TRAITS; traits++)
+		g_free(job->call_observers[traits]);
 	level_clear(&job->level);
 	for (int path = 0; path < MRT_PATH_COUNT; path++)
 		level_clear(&job->path_levels[path]);
@@ -123,9 +127,23 @@ struct job *job_open_other_launch(struct job *job, guint *cursor)
 	return NULL;
 }
 
+static void append_observer(struct job_observer **list, struct job_observer observer)
+{
+	size_t count = 0;
+
+	while ((*list)[count].call)
+		count++;
+	*list = g_renew(struct job_observer, *list, count + 2);
+	(*list)[count] = observer;
+	(*list)[count + 1] = (struct job_observer){ 0 };
+}
+
 void job_observe(struct job *job, struct job_observer observer)
 {
 	g_array_append_val(job->observers, observer);
+	for (unsigned int traits = 0; observer.call && traits < JOB_CALL_TRAITS; traits++)
+		if (!(observer.only & ~traits))
+			append_observer(&job->call_observers[traits], observer);
 	job->loader->needs_order |= observer.needs_order;
 }
 
@@ -148,11 +166,11 @@ static bool take_moves(struct job *job, struct turn *turn, bool is_first, uint64
 
 	if (!is_first)
 		moves_make(moves, job, until);
+	moves->due = until;
 	if (!moves->count)
 		assembly_read(moves->process, MOVES_AHEAD);
-	if (moves->count)
-		turn->time = moves->items[moves->next].time;
-	return moves->count;
+	turn->time = moves->count ? moves->items[moves->next].time : moves->process->last_time;
+	return moves->count || !moves->process->assembly->is_read_out;
 }
 
 static bool take_call(struct job *job, struct turn *turn, bool is_first, uint64_t until)

@@ -1,6 +1,6 @@
 #include "model/moves.h"
 
-void moves_grow(struct moves *moves)
+G_GNUC_NO_INLINE void moves_grow(struct moves *moves)
 {
 	moves->capacity = MAX(2 * moves->capacity, 16);
 	moves->items = g_renew(struct move, moves->items, moves->capacity);
@@ -17,15 +17,10 @@ void moves_make(struct moves *moves, struct job *job, uint64_t until)
 			moves->next = i;
 			return;
 		}
-		if (move.usage) {
-			level_add(&job->level, move.time, move.bytes);
-			level_add(&job->path_levels[move.usage->path], move.time, move.bytes);
-			level_add(&move.usage->level, move.time, move.bytes);
-		}
-		if (move.site) {
-			level_add(&move.site->regions, move.time, move.regions);
-			level_add(&move.site->bytes, move.time, move.bytes);
-		}
+		if (move.usage)
+			move_usage_levels(job, move.usage, move.time, move.bytes);
+		if (move.site)
+			move_site_levels(move.site, move.time, move.regions, move.bytes);
 	}
 	moves->next = moves->count = 0;
 }

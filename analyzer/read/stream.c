@@ -522,19 +522,42 @@ static __attribute__((noinline)) enum stream_step refill(struct stream *stream,
 	}
 }
 
+/* Takes the next event if it is sound and far from the window's end, as nearly all are. */
+static inline bool take_quickly(struct stream *stream, struct mrt_event *event)
+{
+	/* With a constant size, the checks of each field fold away. */
+	struct mrt_bytes rest = { stream->bytes.at, stream->bytes.at + LOOK_AHEAD - TIMED_SIZE };
+
+	__builtin_prefetch(stream->bytes.at + LOOK_AHEAD);
+	if (!decode(&rest, event) || !is_borne_out(event, rest.at))
+		return false;
+	pass_event(stream, rest.at);
+	return true;
+}
+
+static inline bool has_look_ahead(const struct stream *stream)
+{
+	return stream->bytes.end - stream->bytes.at >= LOOK_AHEAD;
+}
+
 /* Flattened, since the decoder's many small functions are too many for the inliner. */
 __attribute__((flatten)) enum stream_step stream_next(struct stream *stream,
 						      struct mrt_event *event)
 {
-	if (stream->bytes.end - stream->bytes.at < LOOK_AHEAD)
-		return refill(stream, event);
-	__builtin_prefetch(stream->bytes.at + LOOK_AHEAD);
+	return has_look_ahead(stream) && take_quickly(stream, event) ? STREAM_EVENT
+								     : refill(stream, event);
+}
 
-	/* With a constant size, the checks of each field fold away. */
-	struct mrt_bytes rest = { stream->bytes.at, stream->bytes.at + LOOK_AHEAD - TIMED_SIZE };
+__attribute__((flatten)) bool stream_next_if(struct stream *stream, enum mrt_event_id id,
+					     struct mrt_event *event)
+{
+	uint32_t thread;
 
-	if (!decode(&rest, event) || !is_borne_out(event, rest.at))
-		return refill(stream, event);
-	pass_event(stream, rest.at);
-	return STREAM_EVENT;
+	if (!has_look_ahead(stream) || *stream->bytes.at != id)
+		return false;
+	memcpy(&thread, stream->bytes.at + TIMED_SIZE, sizeof(thread));
+	if (!thread || !take_quickly(stream, event))
+		return false;
+	event->id = id; /* as it is already, but now the compiler knows */
+	return true;
 }

@@ -42,6 +42,9 @@ void stream_free(struct stream *stream);
 
 /* Every enumeration in the event is in range. Its text and frames last until the next call. */
 enum stream_step stream_next(struct stream *stream, struct mrt_event *event);
+/* The same if the next event is at hand, of this kind and no recall; else false, and takes nothing.
+ */
+bool stream_next_if(struct stream *stream, enum mrt_event_id id, struct mrt_event *event);
 void stream_rewind(struct stream *stream);
 /* Goes to the start of the newest segment. */
 void stream_skip_ahead(struct stream *stream);
