@@ -1,8 +1,7 @@
 /* Runs the detectors, merges what they find across processes, and puts the worst first. */
 #include "findings/detector.h"
-#include "model/load.h"
-#include "util/compare.h"
 
+#include "model/load.h"
 #include "util/compare.h"
 
 /* Findings of one cause beyond this many are folded into the last. */
