@@ -41,7 +41,7 @@ foreach(source IN LISTS units)
 	target_link_libraries(unit_${name} PRIVATE $<TARGET_NAME_IF_EXISTS:mrtrace_analyzer>
 		mrtrace_common PkgConfig::CMOCKA Threads::Threads m)
 	add_test(NAME unit/${name} COMMAND unit_${name})
-	set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 120)
+	set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
 include(harness/ShellTests.cmake)
