@@ -158,6 +158,12 @@ static void list_job(struct listing *listing, struct job *job)
 	if (!listing->has_calls)
 		filter_warn_of_absence(&listing->filter, job);
 	job_warn_of_input(job);
+	if (follow && job->missing_ranks->len && job_is_over(job)) {
+		g_autofree char *ranks = job_ranks_text(job->missing_ranks);
+
+		fprintf(stderr, "%s: All traced processes have ended. Not traced so far: %s %s.\n",
+			g_get_prgname(), job->missing_ranks->len == 1 ? "rank" : "ranks", ranks);
+	}
 }
 
 static int run(char **operands)
