@@ -4,6 +4,7 @@
 #include "commands/command.h"
 #include "commands/policy.h"
 #include "launch/launch.h"
+#include "model/load.h"
 #include "mrtrace/settings.h"
 #include "mrtrace/values.h"
 #include "views/report.h"
@@ -55,16 +56,6 @@ static bool is_one_of_many(const struct mrt_launch *launch)
 	/* A shell from salloc or srun --pty has a rank, but what is typed there runs once. */
 	return launch->launcher && launch->ranks != 1 &&
 	       !(g_str_equal(launch->launcher, "Slurm") && isatty(STDIN_FILENO));
-}
-
-static void name_new_run(void)
-{
-	g_autoptr(GDateTime) now = g_date_time_new_now_local();
-	g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-	/* Not the pid, which containers that start together all have in common. */
-	g_autofree char *run = g_strdup_printf("%s-%04x", time, g_random_int() & 0xffff);
-
-	g_setenv("MRTRACE_RUN_ID", run, TRUE);
 }
 
 static bool is_set(const char *variable)
@@ -139,7 +130,9 @@ static int run(char **operands)
 	bool one_of_many = is_one_of_many(&launch);
 
 	if (!one_of_many && !is_set("MRTRACE_RUN_ID")) {
-		name_new_run();
+		g_autofree char *id = job_new_run_id();
+
+		g_setenv("MRTRACE_RUN_ID", id, TRUE);
 		mrt_launch_read(&launch);
 	}
 	set_directory(launch.run);

@@ -201,6 +201,11 @@ static bool was_over(const struct start *start, const struct candidate *lead,
 		g_hash_table_lookup(firsts, lead->properties[MRT_PROPERTY_HOST]);
 	uint64_t end = candidate_end(start->image);
 
+	/* One that was killed lived longer than its trace shows: a server, perhaps past its client.
+	 */
+	if (start->first == lead && !start->image->has_exited &&
+	    !candidates_share(lead, later->lead, MRT_PROPERTY_COMMAND))
+		return false;
 	if (neighbour)
 		return end < neighbour->info.started;
 	/* With a host in common, two spans can be compared that are each of one clock. */
@@ -276,7 +281,7 @@ static void number(const GPtrArray *candidates, const GPtrArray *sorted)
 	}
 }
 
-void launches_number(const GPtrArray *candidates)
+void launches_number(const GPtrArray *candidates, bool is_one_run)
 {
 	g_autoptr(GPtrArray) starts = starts_find(candidates);
 	g_autoptr(GPtrArray) launches = g_ptr_array_new_with_free_func(launch_free);
@@ -287,7 +292,7 @@ void launches_number(const GPtrArray *candidates)
 		candidate->launch = 0;
 		candidate->leads_launch = false;
 	}
-	if (!starts->len)
+	if (!starts->len || is_one_run)
 		return;
 	join_by_order(launches, starts);
 	join_by_time(launches);

@@ -7,8 +7,8 @@
 /*
  * Takes the candidates of one run id, sorted by start and with their kin, and numbers their
  * launches. Two launches are separate only if a rank is in both and the earlier had ended when the
- * later began.
+ * later began. With `is_one_run` none are, and it only finds the ranks that started again.
  */
-void launches_number(const GPtrArray *candidates);
+void launches_number(const GPtrArray *candidates, bool is_one_run);
 
 #endif

@@ -42,6 +42,9 @@ struct job *job_open_other_launch(struct job *job, guint *cursor);
  */
 void job_read(struct job *job);
 
+/* An id for a run that is about to start, for g_free. */
+char *job_new_run_id(void);
+
 /* Whether there are processes and none of them is, or may be, still running. */
 bool job_is_over(const struct job *job);
 

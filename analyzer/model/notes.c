@@ -129,7 +129,7 @@ static void note_shared_ranks(const struct job *job, GPtrArray *notes)
 
 	if (ranks->len)
 		NOTE(notes,
-		     "%s %s had more than one process, and the trace does not show one launch ending before another began. Figures and findings cover them all.",
+		     "%s %s had more than one process, as with a script or a restart. Figures and findings cover them all.",
 		     ranks->len == 1 ? "Rank" : "Ranks", text);
 }
 

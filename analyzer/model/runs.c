@@ -1,6 +1,7 @@
 #include "model/runs.h"
 
 #include "model/launches.h"
+#include "model/load.h"
 #include "model/stack_table.h"
 #include "util/hash.h"
 
@@ -32,13 +33,30 @@ static void name_by_lifetime(struct job *job, const GPtrArray *unnamed)
 	}
 }
 
+char *job_new_run_id(void)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
+
+	/* Not the pid, which containers that start together all have in common. */
+	return g_strdup_printf("%s-%04x", time, g_random_int() & 0xffff);
+}
+
+/* Such an id is never used twice: all that its command has launched is one run. */
+static bool is_new_run_id(const char *id)
+{
+	return g_regex_match_simple("^\\d{8}-\\d{6}-[0-9a-f]{4}$", id, G_REGEX_RAW, 0);
+}
+
 /* The library writes no '@' in a run id, so these names are free. */
 static void name_by_launch(struct job *job, const GPtrArray *namesakes)
 {
-	launches_number(namesakes);
+	const struct candidate *first = namesakes->pdata[0];
+	const char *id = first->properties[MRT_PROPERTY_RUN];
+
+	launches_number(namesakes, is_new_run_id(id));
 	for (guint i = 0; i < namesakes->len; i++) {
 		struct candidate *candidate = namesakes->pdata[i];
-		const char *id = candidate->properties[MRT_PROPERTY_RUN];
 		g_autofree char *name = g_strdup_printf("%s@%u", id, candidate->launch);
 
 		candidate->run = candidate->launch ? job_intern(job, name) : id;

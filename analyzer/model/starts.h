@@ -10,8 +10,7 @@
 /* The processes that came of one start of a rank. */
 struct start {
 	struct candidate *first;
-	struct candidate *holder; /* the last that stood for the rank: no child or helper */
-	struct candidate *image;  /* the holder after its last exec */
+	struct candidate *image; /* the last that stood for the rank: no child or helper */
 	GPtrArray *members;
 	unsigned int ordinal; /* among the starts of its rank in its job, from 0 */
 };

@@ -30,8 +30,8 @@ the runs _ID_@1, _ID_@2 and so on.
 Runs a job with the library preloaded, on other hosts too under Open MPI, MPICH
 and Slurm. It passes on signals, and at the end stores function names with the
 trace and prints a summary on stderr. Started once per rank, as by *srun*, it
-prints no summary. Of several launches, it sums up the last and those that went
-wrong.
+prints no summary. Of several launches under a given *MRTRACE_RUN_ID*, it sums
+up the last and those that went wrong.
 
 It changes no argument of the program, only those options of *mpirun*,
 *mpiexec*, *srun* and *env* that hand the environment on. A script that sets

@@ -6,7 +6,9 @@ source "$TESTS/launch/run.bash"
 RUNS='[.run, .totals.registrations, .other_runs[].run]'
 SHARED='.notes | any(contains("had more than one process"))'
 # The pause keeps the start times of successive processes a clock tick apart.
-RANK_0=(MRTRACE_RUN_ID=train RANK=0 WORLD_SIZE=1 client alloc=host:size=2M ibv_reg_mr sleep=20ms)
+TORCHRUN=(TORCHELASTIC_RUN_ID=none RANK=0 WORLD_SIZE=1)
+STEPS=(client alloc=host:size=2M ibv_reg_mr sleep=20ms)
+RANK_0=(MRTRACE_RUN_ID=train "${TORCHRUN[@]}" "${STEPS[@]}")
 
 test_a_restart_is_a_run_of_its_own() {
 	standins verbs
@@ -49,8 +51,8 @@ test_what_may_be_the_helper_of_a_killed_rank_gets_a_note() {
 
 test_a_failure_of_an_earlier_launch_is_not_hidden() {
 	standins verbs
-	assert_status 0 run -o "$TRACE" -- env RANK=0 WORLD_SIZE=1 bash -c \
-		'client alloc=host ibv_reg_mr:access=2 sleep=20ms; client alloc=host ibv_reg_mr; true'
+	MRTRACE_RUN_ID=train assert_status 0 run -o "$TRACE" -- env "${TORCHRUN[@]}" bash -c \
+		'STANDIN_NIC=max_mr_size=1M "$@"; "$@"; true' - "${STEPS[@]}"
 	assert_grep 'as run .*@2: 1 registration .*no failures' stderr
 	assert_grep 'as run .*@1: .* 1 failure' stderr
 	assert_grep 'launched 2 times.* 1 had failures' stderr
@@ -58,8 +60,49 @@ test_a_failure_of_an_earlier_launch_is_not_hidden() {
 
 	assert_report .totals.failures 0
 	assert_status 1 "$MRTRACE" report --fail-on error "$TRACE"
-	assert_grep 'found bad-access-flags \(error\) in run .*@1$' stderr
+	assert_grep 'found nic-limit \(error\) in run .*@1$' stderr
 	assert_status 0 "$MRTRACE" report --fail-on error --run "$(report .run)" "$TRACE"
 	assert_status 0 "$MRTRACE" archive "$TRACE"
 	assert_eq "$(grep -c '^run .*@[12]: ' stdout)" 2
+}
+
+test_all_that_one_run_command_launches_is_one_run() {
+	standins verbs
+	assert_status 0 run -o "$TRACE" -- env "${TORCHRUN[@]}" bash -c '"$@"; "$@"; true' - "${STEPS[@]}"
+	assert_report '[.totals.registrations, .totals.peak_bytes / 1048576, .other_runs]' '[2,2,[]]'
+}
+
+# in_turn SCRIPT VAR=VALUE...: two ranks each run the script, with a program as its arguments.
+in_turn() {
+	local rank
+	rm -rf "$TRACE"
+	for rank in 0 1; do
+		traced "${@:2}" "OMPI_COMM_WORLD_RANK=${OPEN_MPI:+$rank}" "SLURM_PROCID=$rank" \
+			bash -c "$1" - "${STEPS[@]}" >/dev/null
+	done
+	assert_report '[.totals.registrations, .other_runs]' '[4,[]]'
+}
+
+test_a_rank_that_is_a_script_is_one_launch() {
+	standins verbs
+	local script slurm=(SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=2)
+	for script in '"$@"; "$@"; true' '"$@"; exec "$@"' '"$@"; timeout 60 "$@" quiet; true'; do
+		in_turn "$script" "${slurm[@]}"
+	done
+	OPEN_MPI=1 in_turn '"$@"; timeout 60 "$@"; true' PMIX_NAMESPACE=7 OMPI_COMM_WORLD_SIZE=2
+}
+
+test_a_killed_server_stays_with_its_client() {
+	standins verbs
+	local job=(MRTRACE_RUN_ID=pair OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1)
+	assert_status 137 traced "${job[@]}" PMIX_NAMESPACE=1 "${STEPS[@]}" kill
+	traced "${job[@]}" PMIX_NAMESPACE=2 "${STEPS[@]}" >/dev/null
+	assert_report "$RUNS" '["pair",2]'
+}
+
+test_following_names_the_ranks_that_have_not_come() {
+	standins verbs
+	traced RANK=0 WORLD_SIZE=2 "${STEPS[@]}" >/dev/null
+	assert_status 0 "$MRTRACE" log --follow "$TRACE"
+	assert_grep 'Not traced so far: rank 1' stderr
 }

@@ -80,7 +80,7 @@ static void live(struct world *world, struct life life)
 static struct life rank_at(struct world *world, uint64_t time, uint32_t rank, uint32_t ranks)
 {
 	return (struct life){ .info = { .pid = ++world->pids,
-					.parent = 10,
+					.parent = 10 + time / SECOND,
 					.rank = (int32_t)rank,
 					.ranks = ranks,
 					.started = time + random_below(&rng, SECOND) },
@@ -278,7 +278,7 @@ static void ranks_that_run_programs_in_turn_are_one_launch(void **state)
 			struct life life =
 				rank_at(&world, 15 * SECOND * (i / ranks), i % ranks, ranks);
 
-			life.info.parent += i % ranks;
+			life.info.parent = 10 + i % ranks;
 			life.command = commands[i / ranks];
 			life.exit = life.last_call;
 			live(&world, life);
