@@ -88,8 +88,15 @@ test_a_script_with_its_own_list_still_runs() {
 	assert_grep 'traced only if it has LD_PRELOAD;' stderr
 }
 
+# Hydra dies of SIGPIPE if it passes the end of its input on to a job that has already finished.
+keep_stdin_open() {
+	mkfifo stdin
+	exec <>stdin
+}
+
 test_mpich() {
 	needs mpiexec.hydra
+	keep_stdin_open
 	assert_arrives_with_theirs "${MPICH[@]}" -n 1
 	assert_arrives_with_theirs "${MPICH[@]}" -genvlist THEIRS -n 1
 	assert_arrives "${MPICH[@]}" -genvnone -n 1
@@ -103,6 +110,7 @@ test_mpich() {
 
 test_a_program_that_only_the_ranks_can_find_keeps_its_arguments() {
 	needs mpiexec.hydra mpirun.openmpi
+	keep_stdin_open
 	local words=(--export out.csv --export=csv --tune x -genvnone -x LD_PRELOAD=a.so LD_PRELOAD=b.so)
 	local launcher
 	mkdir elsewhere
