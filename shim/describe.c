@@ -95,12 +95,14 @@ static void take_from_region(struct mrt_call *call, const struct mrt_call *regio
 	enum mrt_kind kind = mrt_call_kind(call);
 
 	call->end.path = region->end.path;
-	if (kind == MRT_KIND_RELEASE && region->has_gpu)
-		call->gpu = region->gpu;
-	if (kind == MRT_KIND_RELEASE)
+	if (kind == MRT_KIND_RELEASE) {
 		mrt_call_inherit(call, region);
-	else if (kind != MRT_KIND_REREGISTER || !(call->arguments.flags & MRT_REREG_TRANSLATION))
+		if (region->has_gpu)
+			call->gpu = region->gpu;
+	} else if (kind != MRT_KIND_REREGISTER ||
+		   !(call->arguments.flags & MRT_REREG_TRANSLATION)) {
 		take_memory(call, region);
+	}
 	if (kind == MRT_KIND_REREGISTER && !(call->arguments.flags & MRT_REREG_ACCESS))
 		call->begin.access = region->begin.access;
 }

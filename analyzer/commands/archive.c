@@ -5,17 +5,16 @@
 #include "symbols/archive.h"
 #include "util/text.h"
 
-static bool archive_job(struct job *job, const char *directory, GError **error)
+static void archive_job(struct job *job, const char *directory, GError **error)
 {
 	struct archive_counts counts = { 0 };
 
 	job_read(job);
 	if (!archive_write(job, directory, &counts, error))
-		return false;
+		return;
 	printf("run %s: of %s, stored %s with a name and %s with a line\n", job->run,
 	       text_counted(counts.frames, "frame").text, text_count(counts.named).text,
 	       text_count(counts.with_lines).text);
-	return true;
 }
 
 /* With all its launches. Leaves the input's other run ids in `others`, if that is not NULL. */
