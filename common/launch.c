@@ -99,6 +99,11 @@ void mrt_launch_read(struct mrt_launch *launch)
 	mrt_make_file_name(launch->run);
 }
 
+void mrt_default_directory(const char *run, char *name, size_t size)
+{
+	snprintf(name, size, "mrtrace-%s", *run ? run : "local");
+}
+
 void mrt_make_file_name(char *text)
 {
 	static const char plain[] =

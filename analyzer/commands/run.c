@@ -1,4 +1,5 @@
 /* `mrtrace run`: puts the library and its settings in a job's environment, and runs the job. */
+#include <limits.h>
 #include <unistd.h>
 
 #include "commands/command.h"
@@ -66,8 +67,10 @@ static bool is_set(const char *variable)
 /* Makes the path absolute, since a rank may start elsewhere. The library creates the directory. */
 static void set_directory(const char *run)
 {
-	/* The library's own default. Copies under MPICH have no id in common. */
-	g_autofree char *by_default = g_strconcat("mrtrace-", *run ? run : "local", NULL);
+	char by_default[NAME_MAX + 1];
+
+	mrt_default_directory(run, by_default, sizeof(by_default));
+
 	const char *path = directory		   ? directory
 			   : is_set("MRTRACE_DIR") ? g_getenv("MRTRACE_DIR")
 						   : by_default;

@@ -3,6 +3,7 @@
 #define MRTRACE_SETTINGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { MRT_OUTPUT_FILE = 1, MRT_OUTPUT_LTTNG = 2 };
@@ -30,6 +31,9 @@ struct mrt_launch {
 };
 
 void mrt_launch_read(struct mrt_launch *launch);
+
+/* The name of the trace directory where none is chosen. `run` may be empty. */
+void mrt_default_directory(const char *run, char *name, size_t size);
 
 /* Replaces all but letters, digits and ._- with an underscore. */
 void mrt_make_file_name(char *text);

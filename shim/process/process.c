@@ -106,8 +106,8 @@ void mrt_process_describe(void)
 	mrt_settings_check_names(&mrt_process.settings);
 	mrt_launch_read(&mrt_process.launch);
 	if (!mrt_process.is_directory_chosen)
-		snprintf(mrt_process.directory + length, sizeof(mrt_process.directory) - length,
-			 "mrtrace-%s", launch->run[0] ? launch->run : "local");
+		mrt_default_directory(launch->run, mrt_process.directory + length,
+				      sizeof(mrt_process.directory) - length);
 	identify();
 	mrt_process.event.rank = launch->rank;
 	mrt_process.event.ranks = launch->ranks;
